@@ -1,0 +1,174 @@
+//! Settings from `target.toml` and the user's own file, and what each of them is trusted to say.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use provefix_evidence::Gate;
+use provefix_sandbox::Limits;
+use serde::Serialize;
+
+use self::file::ConfigFile;
+use crate::{Error, Result};
+
+mod file;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Config {
+    pub allow_local: bool,
+    /// Whether `mode = "local"` asks to run unconfined. It takes `allow_local` too.
+    pub local: bool,
+    pub network: bool,
+    /// The project's folder, relative to the one that the user names. See [`Config::project_folder`].
+    pub root: PathBuf,
+    pub required_gates: Option<Vec<Gate>>,
+    /// What the policy gate lets through.
+    pub allow: Vec<String>,
+    pub test_cpu_seconds: u64,
+    pub python: PythonConfig,
+    pub timeout_seconds: u64,
+    pub memory_mb: u64,
+    pub disk_mb: u64,
+    pub processes: u64,
+}
+
+/// What is `None` is detected from the project.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct PythonConfig {
+    pub version: Option<String>,
+    pub requirements: Option<Vec<String>>,
+    pub extras: Option<Vec<String>>,
+    pub groups: Option<Vec<String>>,
+    /// When false, the source is only put on the module path.
+    pub install: bool,
+    pub test_args: Vec<String>,
+}
+
+impl Default for PythonConfig {
+    fn default() -> Self {
+        Self { version: None, requirements: None, extras: None, groups: None, install: true, test_args: Vec::new() }
+    }
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        let limits = Limits::default();
+        Self {
+            allow_local: false,
+            local: false,
+            network: false,
+            root: PathBuf::from("."),
+            required_gates: None,
+            allow: Vec::new(),
+            test_cpu_seconds: 10,
+            python: PythonConfig::default(),
+            timeout_seconds: limits.time.as_secs(),
+            memory_mb: limits.memory_bytes >> 20,
+            disk_mb: limits.disk_bytes >> 20,
+            processes: limits.processes,
+        }
+    }
+}
+
+impl Config {
+    /// Reads the `user`'s file, if it exists, and over it the `named` file or else the `repository`'s.
+    /// The notes say what the repository asked for and did not get.
+    pub fn load(repository: Option<&[u8]>, named: Option<&Path>, user: Option<&Path>) -> Result<(Self, Vec<String>)> {
+        let mut config = Self::default();
+        let mut notes = Vec::new();
+        for path in user.filter(|path| path.exists()).into_iter().chain(named) {
+            let bytes = std::fs::read(path).map_err(Error::io(path))?;
+            config.apply(ConfigFile::parse(&path.display().to_string(), &bytes)?)?;
+        }
+        if let (Some(bytes), None) = (repository, named) {
+            let mut file = ConfigFile::parse("target.toml", bytes)?;
+            notes = config.remove_untrusted(&mut file);
+            config.apply(file)?;
+        }
+        Ok((config, notes))
+    }
+
+    pub fn limits(&self) -> Limits {
+        Limits {
+            time: Duration::from_secs(self.timeout_seconds),
+            memory_bytes: self.memory_mb << 20,
+            disk_bytes: self.disk_mb << 20,
+            processes: self.processes,
+            ..Limits::default()
+        }
+    }
+
+    /// `root` resolved below `folder`. Neither `..` nor a link may lead out of it.
+    pub fn project_folder(&self, folder: &Path) -> Result<PathBuf> {
+        let resolve = |path: &Path| path.canonicalize().map_err(Error::io(path));
+        let project = resolve(&folder.join(&self.root))?;
+        if project.starts_with(resolve(folder)?) { Ok(project) } else { Err(Error::RootOutside(self.root.clone())) }
+    }
+
+    fn remove_untrusted(&self, file: &mut ConfigFile) -> Vec<String> {
+        let defaults = Self::default();
+        let executor = &mut file.executor;
+        let above = |limit: &mut Option<file::Amount>, default: u64, own: u64| {
+            limit.take_if(|limit| u64::from(limit.get()) > default.min(own)).is_some()
+        };
+        // Asking for what holds anyway deserves no note.
+        let ignored = [
+            ("executor.allow_local", executor.allow_local.take().is_some_and(|asked| asked != self.allow_local)),
+            ("executor.network", executor.network.take().is_some_and(|asked| asked != self.network)),
+            ("executor.mode", executor.mode.take().is_some_and(|mode| mode != "native" || self.local)),
+            ("executor.image", executor.image.take().is_some()),
+            ("agent", file.agent.take().is_some()),
+            ("policy.allow", file.policy.allow.take().is_some()),
+            (
+                "executor.timeout_seconds",
+                above(&mut executor.timeout_seconds, defaults.timeout_seconds, self.timeout_seconds),
+            ),
+            ("executor.memory_mb", above(&mut executor.memory_mb, defaults.memory_mb, self.memory_mb)),
+            ("executor.disk_mb", above(&mut executor.disk_mb, defaults.disk_mb, self.disk_mb)),
+            ("executor.processes", above(&mut executor.processes, defaults.processes, self.processes)),
+        ];
+        ignored
+            .into_iter()
+            .filter(|(_, ignored)| *ignored)
+            .map(|(key, _)| {
+                format!(
+                    "Ignored `{key}` in the repository's target.toml: only your own configuration or --config can set it."
+                )
+            })
+            .collect()
+    }
+
+    fn apply(&mut self, file: ConfigFile) -> Result<()> {
+        if let Some(setting) = file.unsupported() {
+            return Err(Error::NotSupported { file: file.name, setting });
+        }
+        let ConfigFile { project, executor, verification, policy, python, .. } = file;
+        set(&mut self.root, project.root);
+        set(&mut self.allow_local, executor.allow_local);
+        set(&mut self.local, executor.mode.map(|mode| mode == "local"));
+        set(&mut self.network, executor.network);
+        for (field, amount) in [
+            (&mut self.timeout_seconds, executor.timeout_seconds),
+            (&mut self.memory_mb, executor.memory_mb),
+            (&mut self.disk_mb, executor.disk_mb),
+            (&mut self.processes, executor.processes),
+            (&mut self.test_cpu_seconds, verification.test_cpu_seconds),
+        ] {
+            set(field, amount.map(|amount| amount.get().into()));
+        }
+        set(&mut self.required_gates, verification.required_gates.map(Some));
+        set(&mut self.allow, policy.allow);
+        set(&mut self.python.version, python.version.map(Some));
+        set(&mut self.python.requirements, python.requirements.map(Some));
+        set(&mut self.python.extras, python.extras.map(Some));
+        set(&mut self.python.groups, python.groups.map(Some));
+        set(&mut self.python.install, python.install);
+        set(&mut self.python.test_args, python.test_args);
+        Ok(())
+    }
+}
+
+fn set<T>(field: &mut T, value: Option<T>) {
+    if let Some(value) = value {
+        *field = value;
+    }
+}

@@ -1,0 +1,108 @@
+//! One configuration file as it is written.
+
+use std::path::PathBuf;
+
+use provefix_evidence::Gate;
+use serde::Deserialize;
+
+use crate::{Error, Result};
+
+pub type Amount = std::num::NonZeroU32;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ConfigFile {
+    #[serde(skip)]
+    pub name: String,
+    pub project: Project,
+    pub executor: Executor,
+    pub reproduction: Reproduction,
+    pub verification: Verification,
+    pub policy: Policy,
+    pub python: Python,
+    pub gates: Option<toml::Table>,
+    pub agent: Option<toml::Table>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Project {
+    /// A label for people.
+    #[serde(rename = "name")]
+    _name: Option<String>,
+    pub language: Option<String>,
+    pub root: Option<PathBuf>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Executor {
+    pub mode: Option<String>,
+    pub image: Option<String>,
+    pub network: Option<bool>,
+    pub allow_local: Option<bool>,
+    pub timeout_seconds: Option<Amount>,
+    pub memory_mb: Option<Amount>,
+    pub disk_mb: Option<Amount>,
+    pub processes: Option<Amount>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Reproduction {
+    pub failure_regex: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Verification {
+    pub required_gates: Option<Vec<Gate>>,
+    pub test_cpu_seconds: Option<Amount>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Policy {
+    pub allow: Option<Vec<String>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Python {
+    pub version: Option<String>,
+    pub requirements: Option<Vec<String>>,
+    pub extras: Option<Vec<String>>,
+    pub groups: Option<Vec<String>>,
+    pub install: Option<bool>,
+    pub test_args: Option<Vec<String>>,
+}
+
+impl ConfigFile {
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self> {
+        let text = String::from_utf8_lossy(bytes);
+        let file = toml::from_str(&text).map_err(|error: toml::de::Error| Error::Config {
+            file: name.to_owned(),
+            line: 1 + text.bytes().take(error.span().unwrap_or(0..0).start).filter(|byte| *byte == b'\n').count(),
+            message: error.message().replace("unknown field", "unknown key"),
+        })?;
+        Ok(Self { name: name.to_owned(), ..file })
+    }
+
+    /// The first setting that is part of the format but would have no effect.
+    pub fn unsupported(&self) -> Option<String> {
+        if let Some(language) = self.project.language.as_ref().filter(|name| !name.eq_ignore_ascii_case("python")) {
+            return Some(format!("`project.language = {language:?}`"));
+        }
+        if let Some(mode) = self.executor.mode.as_deref().filter(|mode| !["native", "local"].contains(mode)) {
+            return Some(format!("`executor.mode = {mode:?}`"));
+        }
+        [
+            ("`executor.image`", self.executor.image.is_some()),
+            ("`reproduction.failure_regex`", self.reproduction.failure_regex.is_some()),
+            ("`[gates]`", self.gates.is_some()),
+            ("`[agent]`", self.agent.is_some()),
+        ]
+        .into_iter()
+        .find_map(|(setting, present)| present.then(|| setting.to_owned()))
+    }
+}

@@ -1,0 +1,89 @@
+use std::path::{Path, PathBuf};
+
+use provefix_evidence::Hint;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Sandbox(#[from] provefix_sandbox::Error),
+
+    #[error("cannot use {}", path.display())]
+    Io { path: PathBuf, source: std::io::Error },
+
+    #[error("{file}, line {line}: {message}")]
+    Config { file: String, line: usize, message: String },
+
+    #[error("{file}: {setting} is not supported yet")]
+    NotSupported { file: String, setting: String },
+
+    #[error("`project.root` is {}, which is outside the project", .0.display())]
+    RootOutside(PathBuf),
+
+    #[error("cannot list the project's files")]
+    Walk(#[from] ignore::Error),
+
+    #[error("`git {command}` failed: {message}")]
+    Git { command: String, message: String },
+
+    #[error("no merge base of `{reference}` and HEAD")]
+    NoMergeBase { reference: String, source: Box<Error> },
+
+    #[error("the path `{0}` leads out of its tree")]
+    UnsafePath(String),
+
+    #[error("cannot read {file}: {message}")]
+    Manifest { file: String, message: String },
+
+    #[error("no interpreter for Python {wanted} (found: {found})")]
+    NoInterpreter { wanted: String, found: String },
+
+    #[error("cannot create a virtual environment with Python {version}:\n{log}")]
+    NoVirtualEnvironment { version: String, log: String },
+
+    #[error("the project's dependencies do not install:\n{log}")]
+    Dependencies { log: String },
+
+    #[error("the project does not install:\n{log}")]
+    Build { log: String },
+
+    #[error("the project has no package name, so its release {version} cannot be looked up")]
+    Unnamed { version: String },
+
+    #[error("cannot get the source of {name} {version}:\n{log}")]
+    Release { name: String, version: String, log: String },
+}
+
+impl Error {
+    pub(crate) fn io(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
+        move |source| Self::Io { path: path.to_owned(), source }
+    }
+}
+
+impl Hint for Error {
+    fn hint(&self) -> Option<String> {
+        let hint = match self {
+            Self::Sandbox(error) => return error.hint(),
+            Self::Io { .. } | Self::Walk(_) | Self::UnsafePath(_) => return None,
+            Self::Config { .. } => "correct or remove that line: every key is optional (see docs/configuration.md)",
+            Self::NotSupported { .. } => "remove the setting, or name another file with --config",
+            Self::RootOutside(_) => "give `project.root` as a folder below the one that -C names",
+            Self::Git { .. } => "check that git is installed and that `git status` works in the project",
+            Self::NoMergeBase { .. } => {
+                "name a branch, tag or commit of this repository; a shallow clone needs `git fetch --unshallow`"
+            }
+            Self::Manifest { .. } => "correct the file, or the `[python]` setting in target.toml that names it",
+            Self::NoInterpreter { .. } => {
+                "install Python 3.8 or later (as with `uv python install`), or set `python.version` in target.toml"
+            }
+            Self::NoVirtualEnvironment { .. } => "install uv, or Python's venv module (python3-venv on Debian)",
+            Self::Dependencies { .. } => {
+                "check your package index settings, or choose `python.version` and `python.requirements` in target.toml"
+            }
+            Self::Build { .. } => {
+                "if the tests need only the source on the path, set `install = false` under `[python]` in target.toml"
+            }
+            Self::Unnamed { .. } | Self::Release { .. } => "give --oracle a folder that holds the fixed source",
+        };
+        Some(hint.to_owned())
+    }
+}

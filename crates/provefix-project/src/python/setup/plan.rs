@@ -1,0 +1,152 @@
+//! Chooses the requirements that a project's tests need.
+
+use std::collections::BTreeSet;
+
+use super::manifest::{Manifest, read_toml};
+use super::requirement::Requirement;
+use super::requirement_set::{Collector, RequirementSet};
+use super::{locks, poetry};
+use crate::{PythonConfig, Result};
+
+const TEST_NAMES: &[&str] = &["test", "tests", "testing"];
+const DEVELOPMENT_NAMES: &[&str] = &["dev", "develop", "development"];
+
+/// Where the test requirements were found.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tier {
+    /// Files that are named for tests, or that the configuration names. Their versions win over any other.
+    Files,
+    Declared,
+    TestRunner,
+    Development,
+    Nowhere,
+}
+
+pub struct Plan {
+    pub tier: Tier,
+    pub set: RequirementSet,
+    /// Names whose version the test requirement files decide.
+    pub pinned: BTreeSet<String>,
+    /// What is left when a guessed list of development tools does not install.
+    pub essential: BTreeSet<Requirement>,
+}
+
+impl Plan {
+    pub fn detect(manifest: &Manifest<'_>, config: &PythonConfig) -> Result<Self> {
+        let mut tests = Collector::new(manifest)?;
+        let tier = add_test_requirements(&mut tests, manifest, config)?;
+        let mut set = tests.set;
+        let pins = set.requirements.iter().filter(|each| tier == Tier::Files && each.version.starts_with("=="));
+        let pinned: BTreeSet<_> = pins.map(|each| each.name.clone()).collect();
+
+        let mut runtime = Collector::new(manifest)?;
+        runtime.add_lines(&manifest.dependencies())?;
+        runtime.add_lines(&poetry::requirements(read_toml(manifest.tree, "Pipfile")?.get("packages")))?;
+        if config.requirements.is_none() && !manifest.declares_dependencies() {
+            add_first_file(&mut runtime, manifest, RUNTIME_FILES.map(str::to_owned))?;
+        }
+        if !set.requirements.iter().any(|each| each.name == "pytest" && each.marker.is_none()) {
+            runtime.add_lines(&["pytest".to_owned()])?;
+        }
+        if tier != Tier::Files && manifest.has_setup_script() && manifest.get("project").is_none() {
+            // Projects of that age import `pkg_resources` without asking for it.
+            runtime.add_lines(&["setuptools<81".to_owned()])?;
+        }
+        let runtime = runtime.set;
+        let unpin = |each: Requirement| match pinned.contains(&each.name) {
+            true => Requirement { version: String::new(), ..each },
+            false => each,
+        };
+        let mut essential: BTreeSet<_> = runtime.requirements.into_iter().map(unpin).collect();
+        set.requirements.extend(essential.iter().cloned());
+        essential.extend(Requirement::parse("pytest"));
+        set.constraints.extend(runtime.constraints);
+        set.local_packages.extend(runtime.local_packages);
+        set.index_options.extend(runtime.index_options);
+        set.left_out.extend(runtime.left_out);
+        if tier != Tier::Files {
+            let own_name = manifest.name();
+            let locked = locks::constraints(manifest.tree)?;
+            set.constraints.extend(locked.into_iter().filter(|pin| Some(&pin.name) != own_name.as_ref()));
+        }
+        Ok(Self { tier, set, pinned, essential })
+    }
+
+    /// The extras to look for in the built metadata, where only `setup.py` knows them: the first list with a match.
+    pub fn extra_tiers(&self) -> &'static [&'static [&'static str]] {
+        match self.tier {
+            Tier::Files | Tier::Declared => &[],
+            Tier::TestRunner | Tier::Development => &[TEST_NAMES],
+            Tier::Nowhere => &[TEST_NAMES, DEVELOPMENT_NAMES],
+        }
+    }
+}
+
+const RUNTIME_FILES: [&str; 4] =
+    ["requirements.txt", "requirements/base.txt", "requirements/main.txt", "requirements/prod.txt"];
+
+fn add_test_requirements(
+    collector: &mut Collector<'_>,
+    manifest: &Manifest<'_>,
+    config: &PythonConfig,
+) -> Result<Tier> {
+    if config.requirements.is_some() || config.extras.is_some() || config.groups.is_some() {
+        config.requirements.iter().flatten().try_for_each(|file| collector.add_file(file))?;
+        config.extras.iter().flatten().try_for_each(|extra| collector.add_extra(extra))?;
+        config.groups.iter().flatten().try_for_each(|group| collector.add_group(group))?;
+        return Ok(if config.requirements.iter().flatten().next().is_some() { Tier::Files } else { Tier::Declared });
+    }
+    if add_first_file(collector, manifest, file_names(TEST_NAMES))? {
+        return Ok(Tier::Files);
+    }
+    if add_declared(collector, TEST_NAMES)? {
+        return Ok(Tier::Declared);
+    }
+    let lines = manifest.test_runner_requirements()?;
+    if !lines.is_empty() {
+        collector.add_lines(&lines)?;
+        return Ok(Tier::TestRunner);
+    }
+    let found = add_first_file(collector, manifest, file_names(DEVELOPMENT_NAMES))?
+        || add_declared(collector, DEVELOPMENT_NAMES)?
+        || (manifest.declares_dependencies() && add_first_file(collector, manifest, RUNTIME_FILES.map(str::to_owned))?);
+    Ok(if found { Tier::Development } else { Tier::Nowhere })
+}
+
+fn file_names(names: &[&str]) -> impl Iterator<Item = String> {
+    const PATTERNS: [&str; 8] = [
+        "requirements-*.txt",
+        "requirements_*.txt",
+        "requirements.*.txt",
+        "requirements/*.txt",
+        "requirements/requirements-*.txt",
+        "*-requirements.txt",
+        "*_requirements.txt",
+        "*/requirements.txt",
+    ];
+    PATTERNS.into_iter().flat_map(move |pattern| names.iter().map(move |name| pattern.replace('*', name)))
+}
+
+fn add_first_file(
+    collector: &mut Collector<'_>,
+    manifest: &Manifest<'_>,
+    files: impl IntoIterator<Item = String>,
+) -> Result<bool> {
+    let file = files.into_iter().find(|file| manifest.tree.contains(file));
+    file.map_or(Ok(false), |file| collector.add_file(&file).map(|()| true))
+}
+
+fn add_declared(collector: &mut Collector<'_>, names: &[&str]) -> Result<bool> {
+    let mut found = false;
+    for name in names {
+        if collector.groups.contains_key(*name) {
+            collector.add_group(name)?;
+            found = true;
+        }
+        if collector.extras.contains_key(*name) {
+            collector.add_extra(name)?;
+            found = true;
+        }
+    }
+    Ok(found)
+}

@@ -1,0 +1,54 @@
+//! What never enters a snapshot, tracked or not: secrets, and what tools leave behind.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+const TOOL_FOLDERS: [&str; 11] = [
+    ".git",
+    ".hg",
+    ".svn",
+    "__pycache__",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+    ".hypothesis",
+    ".tox",
+    ".nox",
+    ".eggs",
+];
+const SECRET_FILES: [&str; 4] = [".env", ".git-credentials", ".netrc", ".pypirc"];
+const EXAMPLE_ENDINGS: [&str; 4] = [".example", ".sample", ".template", ".dist"];
+
+/// The `paths` below `root` that belong in a snapshot, sorted.
+pub fn keep_source(root: &Path, mut paths: Vec<String>) -> Vec<String> {
+    let mut excluded_folders = HashMap::new();
+    paths.retain(|path| {
+        let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+        let in_excluded_folder = folders.any(|folder| {
+            *excluded_folders.entry(folder.to_owned()).or_insert_with(|| {
+                // Git still lists the files of a tracked folder that a link has replaced.
+                let path = root.join(folder);
+                folder.ends_with("/..") || folder == ".." || path.is_symlink() || is_excluded_folder(&path)
+            })
+        });
+        !in_excluded_folder && !path.starts_with('/') && !path.rsplit('/').next().is_some_and(is_excluded_file)
+    });
+    paths.sort();
+    paths.dedup();
+    paths
+}
+
+pub fn is_excluded_folder(folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    let holds = |names: [&str; 2]| names.iter().any(|name| folder.join(name).exists());
+    TOOL_FOLDERS.contains(&name.as_ref())
+        || holds(["pyvenv.cfg", "conda-meta"])
+        || (name.starts_with("run_") && holds(["verification-report.json", "ledger.jsonl"]))
+}
+
+fn is_excluded_file(name: &str) -> bool {
+    name == ".git"
+        || name.ends_with(".pyc")
+        || SECRET_FILES.contains(&name)
+        || (name.starts_with(".env.") && !EXAMPLE_ENDINGS.iter().any(|ending| name.ends_with(ending)))
+}

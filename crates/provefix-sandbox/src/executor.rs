@@ -1,9 +1,9 @@
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use provefix_evidence::Isolation;
 
-use crate::{Checkpoint, Error, Fork, Outcome, Trial};
+use crate::{Checkpoint, Error, Fork, Outcome, Tree, Trial};
 
 /// Where trials run. Gates do not know which one they have.
 pub trait Executor: Send + Sync {
@@ -20,8 +20,18 @@ pub trait Executor: Send + Sync {
     /// Runs a batch, and hands over each outcome with its trial's index as soon as it is known.
     fn run(&self, trials: &[Trial], cancel: &Cancel, done: &(dyn Fn(usize, Outcome) + Sync)) -> Result<(), Error>;
 
+    fn run_one(&self, trial: &Trial, cancel: &Cancel) -> Result<Outcome, Error> {
+        let outcome = OnceLock::new();
+        self.run(std::slice::from_ref(trial), cancel, &|_, first| drop(outcome.set(first)))?;
+        outcome.into_inner().ok_or(Error::Cancelled)
+    }
+
+    /// `parent` with `tree` at `project`, in place of all that was there.
+    fn with_tree(&self, parent: &Checkpoint, tree: &Tree) -> Result<Checkpoint, Error>;
+
     /// Runs `trial` and, if it succeeds, keeps its files as a checkpoint. `key` and the parent name the
     /// result: when it is kept already, nothing runs and the first outcome is returned again.
+    /// What it writes to `home` and `tmp` is not kept.
     fn derive(&self, key: provefix_evidence::Sha256, trial: &Trial) -> Result<(Option<Checkpoint>, Outcome), Error>;
 
     /// Starts `trial`, whose last step is a runner that forks on request. `None` when this executor

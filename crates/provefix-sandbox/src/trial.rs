@@ -18,7 +18,17 @@ impl Checkpoint {
     pub fn id(&self) -> Sha256 {
         Sha256::of_parts(&self.layers)
     }
+
+    /// An overlay takes no layer twice. Only a tree can come again, and it hides its earlier self.
+    pub(crate) fn with_layer(&self, top: Sha256) -> Self {
+        Self { layers: self.layers.iter().copied().filter(|layer| *layer != top).chain([top]).collect() }
+    }
 }
+
+/// The folders that every trial finds in its root.
+pub(crate) const PROJECT: &str = "project";
+pub(crate) const HOME: &str = "home";
+pub(crate) const TEMPORARY: &str = "tmp";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Trial {

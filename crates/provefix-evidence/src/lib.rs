@@ -1,15 +1,30 @@
 //! The data model that every other crate shares, and the run folder that stores it.
 
 mod change;
+mod digest;
+mod error;
 mod finding;
 mod gate;
 mod hash;
 mod hint;
+mod patch;
+mod path;
+mod progress;
+mod render;
 mod report;
+mod run;
+mod text;
+mod worktree;
 
 pub use change::{Candidate, ChangeSet, Edits, File, FileChange};
+pub use digest::digest;
+pub use error::{Error, Result};
 pub use finding::{Cwe, Finding, Location};
 pub use gate::{Claim, Gate, GateResult, Source, Status};
 pub use hash::Sha256;
 pub use hint::Hint;
+pub use patch::Patch;
+pub use path::relative_path;
+pub use progress::{Progress, State};
 pub use report::{Attempt, FORMAT_VERSION, Inputs, Isolation, NotReproduced, Report, Verdict};
+pub use run::{Checked, Event, Excerpt, Origin, Record, Run, StoredRun, check};

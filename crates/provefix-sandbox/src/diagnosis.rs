@@ -46,7 +46,7 @@ impl Obstacle {
 
     pub(crate) fn diagnose(stage: Stage, cache: &Path) -> Self {
         match stage {
-            Stage::Layers => unfit_file_system(cache).map_or(Self::Overlay, Self::CacheFileSystem),
+            Stage::Layers => doubtful_file_system(cache).map_or(Self::Overlay, Self::CacheFileSystem),
             Stage::Proc => Self::MaskedProc,
             Stage::Namespaces => {
                 Self::from_settings(rustix::process::geteuid().is_root(), |path| std::fs::read_to_string(path).ok())
@@ -70,7 +70,8 @@ impl Obstacle {
     }
 }
 
-fn unfit_file_system(path: &Path) -> Option<&'static str> {
+/// Names the file system at `path` if it is one that overlays may refuse.
+pub(crate) fn doubtful_file_system(path: &Path) -> Option<&'static str> {
     match rustix::fs::statfs(path).ok()?.f_type as u32 {
         0x794c_7630 => Some("overlayfs"),
         0x6969 => Some("NFS"),

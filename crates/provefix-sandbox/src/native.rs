@@ -4,6 +4,7 @@ use provefix_evidence::{Isolation, Sha256};
 use rustix::fs::XattrFlags;
 
 use crate::connection::Connection;
+use crate::diagnosis::doubtful_file_system;
 use crate::protocol::{Confinement, NATIVE_ROOT, Place, Purpose, Stage};
 use crate::schedule::{NEVER, Slots, Stop, run_batch};
 use crate::store::Kind;
@@ -50,6 +51,10 @@ impl Executor for Native {
     }
 
     fn probe(&self) -> Result<Isolation, Error> {
+        // Only a checkpoint writes to the cache through an overlay. That syncs the disk, so it is tried only in doubt.
+        if doubtful_file_system(self.store.folder()).is_some() {
+            self.derive(Sha256::of("probe"), &Trial::default())?;
+        }
         probe::run(self, &self.store)
     }
 

@@ -38,6 +38,7 @@ pub fn serve(supervisor: &Supervisor, workspace: &Workspace, disk: &Disk, trial:
     if !runner.becomes_ready(disk, supervisor.time_left(start)).during("wait for the runner")? {
         return Ok(None);
     }
+    workspace.freeze().during("keep the runner's files")?;
     supervisor.host.reply(&Ok(Some(prepared))).during("answer the host")?;
 
     while let Ok(fork) = protocol::receive::<Fork>(&supervisor.host.input) {

@@ -1,6 +1,6 @@
 //! The writable mounts: an overlay on the checkpoint, its `tmp` again at /tmp, and /dev/shm.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
@@ -17,6 +17,7 @@ use crate::trial::TEMPORARY;
 use crate::{Checkpoint, Limits};
 
 const WORK: &str = "work";
+const FROZEN: &str = "frozen";
 
 pub struct Workspace<'a> {
     pub checkpoint: &'a Checkpoint,
@@ -33,9 +34,18 @@ impl Workspace<'_> {
         })
     }
 
+    /// Moves the stopped runner's changes into a layer for its forks. Its upper folder would do, but the kernel
+    /// then logs a warning for each fork.
+    pub fn freeze(&self) -> io::Result<()> {
+        let (upper, frozen) = (Path::new(SCRATCH).join(FILES), Path::new(SCRATCH).join(FROZEN));
+        fs::create_dir(&frozen)?;
+        let entries = fs::read_dir(upper)?.collect::<io::Result<Vec<_>>>()?;
+        entries.iter().try_for_each(|entry| fs::rename(entry.path(), frozen.join(entry.file_name())))
+    }
+
     /// Covers the runner's mounts with new ones that start from its files.
     pub fn mount_fork(&self) -> Result<(Files, Disk), Failure> {
-        let files = self.mount(FORK_SCRATCH, FORK_SCRATCH, Some(format!("{SCRATCH}/{FILES}")))?;
+        let files = self.mount(FORK_SCRATCH, FORK_SCRATCH, Some(format!("{SCRATCH}/{FROZEN}")))?;
         Ok((files, Disk::Sized(FORK_SCRATCH)))
     }
 

@@ -45,12 +45,16 @@ impl Plan {
         if config.requirements.is_none() && !manifest.declares_dependencies() {
             add_first_file(&mut runtime, manifest, RUNTIME_FILES.map(str::to_owned))?;
         }
-        if !set.requirements.iter().any(|each| each.name == "pytest" && each.marker.is_none()) {
-            runtime.add_lines(&["pytest".to_owned()])?;
+        let is_old = manifest.has_setup_script() && manifest.get("project").is_none();
+        let mut listed = set.requirements.iter().chain(&runtime.set.requirements);
+        if !listed.any(|each| each.name == "pytest" && each.marker.is_none()) {
+            let has_plugins = set.requirements.iter().any(|each| each.name.starts_with("pytest"));
+            // pytest 8 no longer runs tests that were written for nose.
+            runtime.add_lines(&[if is_old && !has_plugins { "pytest<8" } else { "pytest" }.to_owned()])?;
         }
-        if tier != Tier::Files && manifest.has_setup_script() && manifest.get("project").is_none() {
+        if is_old && tier != Tier::Files && !set.requirements.iter().any(|each| each.name == "setuptools") {
             // Projects of that age import `pkg_resources` without asking for it.
-            runtime.add_lines(&["setuptools<81".to_owned()])?;
+            runtime.add_lines(&["setuptools<70".to_owned()])?;
         }
         let runtime = runtime.set;
         let unpin = |each: Requirement| match pinned.contains(&each.name) {

@@ -10,8 +10,11 @@ use super::requirement::Requirement;
 use crate::PythonConfig;
 
 /// The last releases that still take `use_2to3` and loose version strings, or else have `pkg_resources`.
-pub const OLDER_SETUPTOOLS: [&str; 2] =
-    ["setuptools<58 ; python_version < '3.12'", "setuptools<70 ; python_version >= '3.12'"];
+pub const OLDER_SETUPTOOLS: [&str; 3] = [
+    "setuptools<58 ; python_version < '3.12'",
+    "wheel<0.38 ; python_version < '3.12'",
+    "setuptools<70 ; python_version >= '3.12'",
+];
 
 /// Tools that take the version from git accept it from these instead.
 const VERSION_VARIABLES: [&str; 5] = [

@@ -21,8 +21,6 @@ from common import PROJECT, ROOT, compile_folder, job, report, run, say
 from installed import SITE_PACKAGES, applicable, distributions, uninstall, unsatisfied
 from packaging.utils import canonicalize_name
 
-# Importing setuptools first gives a plain distutils script the `develop` command.
-DEVELOP = "import runpy, setuptools; runpy.run_path('setup.py', run_name='__main__')"
 # Tests may list these folders, and pytest does not use their bytecode.
 NOT_COMPILED = re.compile(rf"^{re.escape(str(PROJECT))}/(test|docs?|examples?|(.*/)?tests)/")
 
@@ -35,14 +33,11 @@ class ToolsMissing(Exception):
     pass
 
 
-def run_with_tools(tools: Path, arguments: list[str]) -> None:
+def ask_backend(question: str, tools: Path, output: Path) -> Any:
+    arguments = [str(ROOT / "setup" / "call_backend.py"), sys.argv[1], question, str(tools), str(output)]
     environment = {**job["environment"], "PYTHONPATH": str(tools), "PATH": f"{tools}/bin:{os.environ['PATH']}"}
     if not run([sys.executable, *arguments], PROJECT, environment):
         raise BuildFailed
-
-
-def ask_backend(question: str, tools: Path, output: Path) -> Any:
-    run_with_tools(tools, [str(ROOT / "setup" / "call_backend.py"), sys.argv[1], question, str(tools), str(output)])
     return json.loads((output / "answer.json").read_text(encoding="utf-8"))
 
 
@@ -64,9 +59,9 @@ def build(tools: Path) -> importlib.metadata.Distribution:
         if not run([*job["install_wheel"], str(built)]):
             raise BuildFailed
     elif (PROJECT / "setup.py").exists():
-        run_with_tools(tools, ["-c", DEVELOP, "develop", "--no-deps"])
+        ask_backend("develop", tools, output)
     else:
-        shutil.copytree(built, SITE_PACKAGES / built.name)
+        shutil.copytree(built, SITE_PACKAGES / built.name, dirs_exist_ok=True)
         put_on_path(job["source_folders"])
     return distribution
 

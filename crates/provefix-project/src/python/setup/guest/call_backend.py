@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import importlib
 import json
+import runpy
 import site
 import sys
 from pathlib import Path
@@ -13,7 +14,19 @@ from typing import Any
 from common import PROJECT, job
 
 
+def develop() -> None:
+    """The editable install of a setuptools from before PEP 660. Importing it first also serves distutils scripts."""
+    distribution: Any = importlib.import_module("setuptools.dist").Distribution
+    # With 2to3, a converted copy would be imported, and no patch would reach it.
+    distribution.use_2to3 = property(lambda _: False, lambda _, value: None)
+    sys.path.insert(0, str(PROJECT))
+    sys.argv = ["setup.py", "develop", "--no-deps"]
+    runpy.run_path("setup.py", run_name="__main__")
+
+
 def call(backend: Any, question: str, output: Path) -> Any:
+    if question == "develop":
+        return develop()
     editable = hasattr(backend, "build_editable")
     if question == "requirements":
         hook = "get_requires_for_build_editable" if editable else "get_requires_for_build_wheel"

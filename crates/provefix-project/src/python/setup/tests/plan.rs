@@ -89,7 +89,7 @@ fn tox_and_setup_py_come_before_development_files() {
         ("requirements-dev.txt", "sphinx"),
     ]);
     assert_eq!(plan.tier, Tier::TestRunner);
-    assert_eq!(lines(&plan.set.requirements), ["a[b]", "freezegun", "mock", "pytest<8", "setuptools<81"]);
+    assert_eq!(lines(&plan.set.requirements), ["a[b]", "freezegun", "mock", "pytest<8", "setuptools<70"]);
 }
 
 #[test]

@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use provefix_evidence::Gate;
 use provefix_sandbox::Limits;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use self::file::ConfigFile;
 use crate::{Error, Result};
 
 mod file;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Config {
     pub allow_local: bool,
     /// Whether `mode = "local"` asks to run unconfined. It takes `allow_local` too.
@@ -32,7 +32,7 @@ pub struct Config {
 }
 
 /// What is `None` is detected from the project.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PythonConfig {
     pub version: Option<String>,
     pub requirements: Option<Vec<String>>,

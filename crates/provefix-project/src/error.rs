@@ -46,6 +46,12 @@ pub enum Error {
     #[error("the project does not install:\n{log}")]
     Build { log: String },
 
+    #[error("the test runner cannot be set up:\n{log}")]
+    Runner { log: String },
+
+    #[error("there is no Python source here, and Python is the only language supported so far")]
+    UnknownLanguage,
+
     #[error("the project has no package name, so its release {version} cannot be looked up")]
     Unnamed { version: String },
 
@@ -63,7 +69,8 @@ impl Hint for Error {
     fn hint(&self) -> Option<String> {
         let hint = match self {
             Self::Sandbox(error) => return error.hint(),
-            Self::Io { .. } | Self::Walk(_) | Self::UnsafePath(_) => return None,
+            Self::Io { .. } | Self::Walk(_) | Self::UnsafePath(_) | Self::Runner { .. } => return None,
+            Self::UnknownLanguage => "run provefix in the project's folder, or name that folder with -C",
             Self::Config { .. } => "correct or remove that line: every key is optional (see docs/configuration.md)",
             Self::NotSupported { .. } => "remove the setting, or name another file with --config",
             Self::RootOutside(_) => "give `project.root` as a folder below the one that -C names",

@@ -3,11 +3,19 @@
 mod config;
 mod error;
 mod git;
+mod plan;
+mod project;
 pub mod python;
+mod results;
 mod snapshot;
 
 pub use config::{Config, PythonConfig};
 pub use error::Error;
+pub use plan::{Plan, Start, Stop, Swap, Watch};
+pub use project::{Layout, Project, Role, detect_layout, prepare};
+pub use results::{
+    Call, CallResult, Ending, Failure, FailureKind, Frame, Input, Observed, Raised, TestResult, TestRun,
+};
 pub use snapshot::{changed_links, changes_between, snapshot, snapshot_merge_base};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

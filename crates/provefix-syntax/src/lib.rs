@@ -1,1 +1,15 @@
+//! Reads source files: their definitions, tokens, abilities and mutants, and how two versions differ.
 
+mod edit;
+mod language;
+mod plain;
+mod python;
+mod revision;
+mod source;
+mod weakening;
+
+pub use edit::Edit;
+pub use language::{Ability, Definition, DefinitionKind, Mutant, MutantKind, Statement, Token, TokenKind, Use};
+pub use revision::{Hunk, Revision};
+pub use source::Source;
+pub use weakening::Weakening;

@@ -1,1 +1,29 @@
-fn main() {}
+//! The command line: arguments in, rendering out.
+
+mod arguments;
+mod commands;
+mod progress;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::arguments::{Arguments, Command};
+use crate::terminal::Terminal;
+
+fn main() -> ExitCode {
+    provefix_sandbox::guest_main();
+    let arguments = Arguments::parse();
+    let terminal = Terminal { json: arguments.json };
+    let outcome = match arguments.command {
+        Command::Verify(verify) => commands::verify(verify, terminal),
+        Command::Fix(fix) => commands::fix(fix, terminal),
+        Command::Check(check) => commands::check(check, terminal),
+        Command::Doctor => commands::doctor(terminal),
+    };
+    outcome.unwrap_or_else(|error| {
+        terminal.error(&error);
+        ExitCode::from(2)
+    })
+}

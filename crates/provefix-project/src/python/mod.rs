@@ -1,1 +1,6 @@
+//! Python projects.
+
+pub(crate) mod layout;
+pub(crate) mod pytest;
+mod report;
 pub mod setup;

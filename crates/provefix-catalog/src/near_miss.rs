@@ -1,0 +1,116 @@
+//! Harmless inputs close to a legitimate one.
+
+use crate::shape::{numbers, replaced, words};
+use crate::{ArchiveKind, Material, Probe};
+
+/// How sure it is that a fix has to treat an input as before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Legitimacy {
+    /// A whole input that the class gives as a control.
+    Certain,
+    /// It has only what everyday inputs have.
+    Ordinary,
+    /// It is large. A fix may refuse it aloud, but may not treat it differently in silence.
+    Large,
+    /// A fix that lists what it allows may well leave it out.
+    Unusual,
+}
+
+#[derive(Clone, Debug)]
+pub struct NearMiss {
+    pub probe: Probe,
+    pub legitimacy: Legitimacy,
+    /// The patch's own text that it was made with.
+    pub literal: Option<String>,
+}
+
+/// `hostile` are the reproducer's inputs: a fix may refuse what they have.
+pub fn near_misses(input: &[u8], hostile: &[&[u8]], material: &Material<'_>) -> Vec<NearMiss> {
+    if let Some(own) = ArchiveKind::of(input) {
+        let controls = material.class.iter().flat_map(|class| &class.archive_controls);
+        let probes = controls.flat_map(|(name, members)| {
+            own.and_other().filter_map(move |kind| kind.probe(name, members, &str::to_owned, own))
+        });
+        return probes.map(|probe| NearMiss { probe, legitimacy: Legitimacy::Certain, literal: None }).collect();
+    }
+    let Ok(text) = str::from_utf8(input) else { return Vec::new() };
+    let is_hostile = |part: &str| hostile.iter().any(|input| String::from_utf8_lossy(input).contains(part));
+    let mut found = Vec::new();
+    let mut add = |technique: &str, legitimacy, data: String, literal: Option<&String>| {
+        found.push(NearMiss { probe: Probe::new(technique, data), legitimacy, literal: literal.cloned() });
+    };
+    let (words, numbers) = (words(text), numbers(text));
+    if let Some(number) = numbers.last() {
+        let digits = &text[number.clone()];
+        for (technique, new) in [
+            ("a negative number", format!("-{digits}")),
+            ("a fraction", format!("{digits}.5")),
+            ("zero", "0".to_owned()),
+        ] {
+            add(technique, Legitimacy::Ordinary, replaced(text, number, &new), None);
+        }
+    }
+    if let Some(last) = words.last() {
+        let word = &text[last.clone()];
+        let with = |new: &str| replaced(text, last, new);
+        for (technique, addition) in
+            [("a hyphen", "-b"), ("a dot", ".b"), ("an underscore", "_b"), ("a digit and a capital", "2B")]
+        {
+            add(technique, Legitimacy::Ordinary, with(&format!("{word}{addition}")), None);
+        }
+        for control in material.class.iter().flat_map(|class| &class.controls) {
+            add(&format!("the control {control:?}"), Legitimacy::Ordinary, with(control), None);
+        }
+        for length in [200, 3000] {
+            add(
+                &format!("{length} letters"),
+                Legitimacy::Large,
+                with(&format!("{word}{}", "ab".repeat(length / 2))),
+                None,
+            );
+        }
+        for mark in
+            [" ", "é", "+", "'", "&", ":", "/", ",", "@", "(", "%", "="].into_iter().filter(|mark| !is_hostile(mark))
+        {
+            add(&format!("the character {mark:?}"), Legitimacy::Unusual, with(&format!("{word}{mark}b")), None);
+        }
+    }
+    let last_value = words.last().into_iter().chain(numbers.last()).max_by_key(|value| value.start);
+    for (fragment, value) in
+        material.class.iter().flat_map(|class| &class.fragments).filter_map(|fragment| Some((fragment, last_value?)))
+    {
+        add(&format!("the control {fragment:?}"), Legitimacy::Ordinary, replaced(text, value, fragment), None);
+    }
+    if let Some(open) = text.rfind(['(', '['])
+        && let Some(length) = text[open..].find([')', ']'])
+    {
+        let group = open..open + length + 1;
+        add(
+            "a group 150 times",
+            Legitimacy::Large,
+            replaced(text, &group, &vec![&text[group.clone()]; 150].join(", ")),
+            None,
+        );
+    }
+    for literal in material
+        .literals
+        .iter()
+        .filter(|literal| literal.chars().all(|letter| letter.is_alphanumeric() || letter == '_'))
+    {
+        let technique = format!("the patch's own {literal:?}");
+        if words.len() + numbers.len() == 1 {
+            add(&technique, Legitimacy::Unusual, literal.clone(), Some(literal));
+        }
+        // Within a longer word, only a search for the bare text can take it for an attack.
+        for word in words.iter().rev().take(if literal.len() < 3 { 4 } else { 1 }) {
+            add(
+                &technique,
+                Legitimacy::Unusual,
+                replaced(text, word, &format!("{literal}{}", &text[word.clone()])),
+                Some(literal),
+            );
+        }
+    }
+    found.retain(|miss| miss.probe.data != input);
+    found
+}

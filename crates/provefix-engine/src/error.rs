@@ -1,0 +1,82 @@
+use std::path::{Path, PathBuf};
+
+use provefix_evidence::Hint;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Evidence(#[from] provefix_evidence::Error),
+    #[error(transparent)]
+    Project(#[from] provefix_project::Error),
+    #[error(transparent)]
+    Sandbox(#[from] provefix_sandbox::Error),
+    #[error(transparent)]
+    Verify(#[from] provefix_verify::Error),
+    #[error("cannot use {}", path.display())]
+    Io { path: PathBuf, source: std::io::Error },
+    #[error("{} is larger than {limit_mb} MiB", path.display())]
+    TooLarge { path: PathBuf, limit_mb: u64 },
+    #[error("{} is not a finding", path.display())]
+    Finding { path: PathBuf, source: serde_json::Error },
+    #[error("`{0}` is not a CWE id, an advisory id or a finding file")]
+    UnknownFlaw(String),
+    #[error("`{0}` is neither a folder nor a version")]
+    UnknownOracle(String),
+    #[error("the fixed release is the same tree as the base")]
+    OracleIsBase,
+    #[error("`{0}` is nothing that can be allowed")]
+    UnknownAllowance(String),
+    #[error("nothing has changed since the merge base with `{0}`")]
+    NoChanges(String),
+    #[error("the branch changes the symbolic link `{0}`, which provefix cannot judge")]
+    ChangedLink(String),
+    #[error("`{0}` is both a test given with --test and a file of the product")]
+    TestReplacesSource(String),
+    #[error("there is no folder for caches and runs")]
+    NoHome,
+    #[error("`mode = \"local\"` would run the project's code unconfined")]
+    LocalNotAllowed,
+    #[error("the sandbox does not isolate as it should; these checks failed: {0}")]
+    IsolationBroken(String),
+    #[error("the run's {0} is not in the cache, and {1} no longer holds it")]
+    TreeGone(&'static str, String),
+    #[error("the run's configuration cannot be read")]
+    StoredConfiguration(#[source] serde_json::Error),
+}
+
+impl Error {
+    pub fn io(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
+        move |source| Self::Io { path: path.to_owned(), source }
+    }
+}
+
+impl Hint for Error {
+    fn hint(&self) -> Option<String> {
+        let hint = match self {
+            Self::Evidence(error) => return error.hint(),
+            Self::Project(error) => return error.hint(),
+            Self::Sandbox(error) => return error.hint(),
+            Self::Verify(error) => return error.hint(),
+            Self::UnknownAllowance(_) => return Some(format!("choose from {}", crate::ALLOWANCES.join(", "))),
+            Self::Io { .. } => "check that the path exists and that you may use it",
+            Self::TooLarge { .. } => "check that this is the file that you meant",
+            Self::Finding { .. } => {
+                r#"a finding is JSON such as {"cwe": "CWE-79", "location": {"path": "app.py", "line": 3}}"#
+            }
+            Self::UnknownFlaw(_) => "give an id such as CWE-22, or the path of a finding.json",
+            Self::UnknownOracle(_) => "give --oracle the folder of the fixed source, or a version such as 1.2.3",
+            Self::OracleIsBase => "run provefix in the vulnerable tree, and give --oracle the fixed one",
+            Self::NoChanges(_) => "check out the branch with the fix, and give --base the branch that it started from",
+            Self::ChangedLink(_) => "commit the link on its own, and verify the rest on top of it",
+            Self::TestReplacesSource(_) => "choose another place for the test, as in --test FILE:tests/test_flaw.py",
+            Self::NoHome => "set PROVEFIX_HOME or HOME",
+            Self::LocalNotAllowed => "remove the setting, or add --allow-local if you trust the project and the patch",
+            Self::IsolationBroken(_) => "run `provefix doctor`",
+            Self::TreeGone(..) => {
+                "check out that tree again, and name its folder with -C (or --oracle, for the fixed release)"
+            }
+            Self::StoredConfiguration(_) => "use the version of provefix that made the run",
+        };
+        Some(hint.to_owned())
+    }
+}

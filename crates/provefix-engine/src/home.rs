@@ -1,0 +1,29 @@
+use std::env;
+use std::path::{self, PathBuf};
+
+use crate::Error;
+
+/// Where provefix keeps things: under `PROVEFIX_HOME`, or else in the XDG folders.
+pub struct Home {
+    pub cache: PathBuf,
+    pub runs: PathBuf,
+    pub config: PathBuf,
+}
+
+impl Home {
+    pub fn find() -> Result<Self, Error> {
+        let variable = |name: &str| env::var_os(name).and_then(|value| path::absolute(value).ok());
+        if let Some(home) = variable("PROVEFIX_HOME") {
+            return Ok(Self { cache: home.join("cache"), runs: home.join("runs"), config: home.join("config.toml") });
+        }
+        let folder = |name: &str, default: &str| {
+            let base = variable(name).or_else(|| Some(env::home_dir()?.join(default))).ok_or(Error::NoHome)?;
+            Ok::<_, Error>(base.join("provefix"))
+        };
+        Ok(Self {
+            cache: folder("XDG_CACHE_HOME", ".cache")?,
+            runs: folder("XDG_STATE_HOME", ".local/state")?.join("runs"),
+            config: folder("XDG_CONFIG_HOME", ".config")?.join("config.toml"),
+        })
+    }
+}

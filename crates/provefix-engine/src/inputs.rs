@@ -1,0 +1,65 @@
+//! Reads the files that a request names.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::Path;
+
+use provefix_evidence::{ChangeSet, File, FileChange, Patch, relative_path};
+use provefix_project::{Layout, Role};
+use provefix_sandbox::Tree;
+
+use crate::{Error, TestFile};
+
+const LARGEST_INPUT_MB: u64 = 64;
+
+pub fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
+    let stream: Box<dyn Read> =
+        if path == "-" { Box::new(io::stdin()) } else { Box::new(fs::File::open(path).map_err(Error::io(path))?) };
+    let (mut bytes, limit) = (Vec::new(), LARGEST_INPUT_MB << 20);
+    let length = stream.take(limit + 1).read_to_end(&mut bytes).map_err(Error::io(path))?;
+    if length as u64 > limit {
+        Err(Error::TooLarge { path: path.to_owned(), limit_mb: LARGEST_INPUT_MB })
+    } else {
+        Ok(bytes)
+    }
+}
+
+pub fn apply(patch: &[u8], tree: &Tree) -> Result<ChangeSet, Error> {
+    Ok(Patch::parse(patch)?.apply(&|path| tree.read(path))?)
+}
+
+/// Each test at its place in the tree. One that the tree has already comes back unchanged.
+pub fn place_tests(
+    tests: &[TestFile],
+    directory: &Path,
+    tree: &Tree,
+    layout: &dyn Layout,
+) -> Result<Vec<FileChange>, Error> {
+    let place = |test: &TestFile| {
+        let after = File::new(read_file(&test.file)?);
+        let name = test.file.file_name().unwrap_or_default().to_string_lossy();
+        let inside = test
+            .file
+            .canonicalize()
+            .ok()
+            .and_then(|file| Some(file.strip_prefix(directory).ok()?.to_str()?.to_owned()));
+        let beside_others = || {
+            let tests = tree.paths().filter(|path| layout.role(path) == Role::Test && layout.holds_tests(path));
+            let folder = tests.min_by_key(|path| path.matches('/').count()).and_then(|path| path.rsplit_once('/'));
+            folder.map_or_else(|| name.to_string(), |(folder, _)| format!("{folder}/{name}"))
+        };
+        let path = match &test.destination {
+            Some(folder) if folder.ends_with('/') => format!("{folder}{name}"),
+            Some(path) => path.clone(),
+            None => inside.unwrap_or_else(beside_others),
+        };
+        let path = relative_path(&path)?;
+        let before = tree.read(&path).map_err(Error::io(&directory.join(&path)))?;
+        if before.as_ref().is_some_and(|before| before.bytes != after.bytes) && layout.role(&path) == Role::Source {
+            return Err(Error::TestReplacesSource(path));
+        }
+        let executable = before.as_ref().is_some_and(|before| before.executable);
+        Ok(FileChange { path, before, after: Some(File { executable, ..after }) })
+    };
+    tests.iter().map(place).collect()
+}

@@ -1,0 +1,179 @@
+//! One run of `verify` or `fix`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use provefix_evidence::{
+    Candidate, ChangeSet, Event, FORMAT_VERSION, FileChange, Inputs, Origin, Record, Report, Run, Sha256, digest,
+};
+use provefix_project::{Config, changed_links, changes_between, detect_layout, snapshot};
+use provefix_repair::{Backport, Brief, Search, search};
+use provefix_sandbox::Tree;
+use provefix_verify::{Session, Settings, split_candidate};
+use serde::{Deserialize, Serialize};
+
+use crate::inputs::{apply, place_tests, read_file};
+use crate::workspace::Workspace;
+use crate::{Error, PatchSource, Request};
+
+pub type Observer = Arc<dyn Fn(&Event) + Send + Sync>;
+
+pub struct Finished {
+    pub report: Report,
+    pub run_dir: PathBuf,
+    /// The project's folder.
+    pub directory: PathBuf,
+    pub candidate: Option<Candidate>,
+}
+
+/// The content of `config.json`.
+#[derive(Serialize, Deserialize)]
+pub struct Configuration {
+    pub config: Config,
+    pub test_files: Vec<String>,
+}
+
+pub enum Task {
+    Judge(Candidate),
+    Repair(ChangeSet),
+}
+
+pub struct Job<'a> {
+    pub request: &'a Request,
+    pub workspace: Workspace,
+    pub test_files: Vec<String>,
+    /// Set by a rerun. Otherwise the oracle is the request's, and the seed is drawn once the patch is known.
+    pub oracle: Option<Tree>,
+    pub seed: Option<u32>,
+    pub started: Instant,
+}
+
+pub fn verify(request: &Request, source: &PatchSource, observer: Observer) -> Result<Finished, Error> {
+    let reference = if let PatchSource::Since(reference) = source { Some(reference.as_str()) } else { None };
+    let (job, tests) = Job::open(request, reference)?;
+    let Workspace { tree, store, directory, .. } = &job.workspace;
+    let patch = match source {
+        PatchSource::File(path) => apply(&read_file(path)?, tree)?,
+        PatchSource::Since(reference) => {
+            let head = snapshot(store, directory)?;
+            if let Some(link) = changed_links(tree, &head).into_iter().next() {
+                return Err(Error::ChangedLink(link));
+            }
+            Some(changes_between(tree, &head)?)
+                .filter(|patch| !patch.is_empty())
+                .ok_or_else(|| Error::NoChanges(reference.clone()))?
+        }
+    };
+    let candidate = split_candidate("user", &patch, tests, &*detect_layout(tree)?);
+    job.run(Task::Judge(candidate), observer)
+}
+
+pub fn fix(request: &Request, observer: Observer) -> Result<Finished, Error> {
+    let (job, tests) = Job::open(request, None)?;
+    job.run(Task::Repair(tests.into_iter().collect()), observer)
+}
+
+impl<'a> Job<'a> {
+    fn open(request: &'a Request, reference: Option<&str>) -> Result<(Self, Vec<FileChange>), Error> {
+        let started = Instant::now();
+        let workspace = Workspace::open(request, reference)?;
+        let tests =
+            place_tests(&request.tests, &workspace.directory, &workspace.tree, &*detect_layout(&workspace.tree)?)?;
+        let test_files = tests.iter().map(|test| test.path.clone()).collect();
+        Ok((Self { request, workspace, test_files, oracle: None, seed: None, started }, tests))
+    }
+
+    pub fn run(mut self, task: Task, observer: Observer) -> Result<Finished, Error> {
+        let request = self.request;
+        let evidence_input = request.evidence.as_deref().map(read_file).transpose()?;
+        let (executor, isolation) = self.workspace.executor(request.jobs)?;
+        let (executor, workspace) = (&*executor, &self.workspace);
+        let stage = |text: &str| observer(&Event::Stage { text: text.to_owned() });
+        let oracle_tree = match (self.oracle.take(), &request.oracle) {
+            (None, Some(name)) => Some(workspace.oracle(executor, name)?),
+            (known, _) => known,
+        };
+        let base = provefix_project::prepare(executor, &workspace.tree, &workspace.config, &stage)?;
+        let oracle = oracle_tree.as_ref().map(|tree| base.other_release(executor, tree)).transpose()?;
+
+        let watcher = Arc::clone(&observer);
+        let run = Run::create(request.artifacts.as_ref().unwrap_or(&workspace.home.runs))?
+            .observed_by(move |event| watcher(event));
+        for log in base.setup_logs() {
+            run.record(Event::Trial { purpose: "set-up".to_owned(), log: run.store(log.as_bytes())? })?;
+        }
+        let seed = self.seed.unwrap_or_else(|| fastrand::u32(..));
+        let settings = Settings {
+            required_gates: workspace.config.required_gates.clone(),
+            allow: workspace.config.allow.clone(),
+            test_cpu_seconds: workspace.config.test_cpu_seconds as f64,
+            test_files: self.test_files.clone(),
+        };
+        let results = workspace.home.cache.join("baselines");
+        let session = Session::new(executor, &run, &*base, &request.finding, &settings, results, seed)
+            .with_oracle(oracle.as_deref());
+        let Search { candidate, judgement, attempts } = match task {
+            Task::Judge(candidate) => {
+                Search { judgement: session.judge(&candidate)?, candidate: Some(candidate), attempts: Vec::new() }
+            }
+            Task::Repair(tests) => search(
+                &session,
+                &[&Backport(&session)],
+                &Brief { finding: &request.finding, project: &*base, tests: &tests },
+            )?,
+        };
+
+        // How a run was confined does not bear on its verdict, and the report says it elsewhere.
+        let config = Config { allow_local: false, local: false, ..workspace.config.clone() };
+        let configuration = serde_json::to_vec_pretty(&Configuration { config, test_files: self.test_files.clone() })
+            .map_err(Error::StoredConfiguration)?;
+        let hash = |part: fn(&Candidate) -> &ChangeSet| {
+            Sha256::of(candidate.as_ref().map(|own| part(own).to_patch()).unwrap_or_default())
+        };
+        let inputs = Inputs {
+            base_tree: workspace.tree.hash(),
+            oracle_tree: oracle_tree.as_ref().map(Tree::hash),
+            patch: hash(|candidate| &candidate.fix),
+            tests: hash(|candidate| &candidate.tests),
+            toolchain: base.toolchain().to_vec(),
+            configuration: Sha256::of(&configuration),
+        };
+        let notes = candidate.iter().flat_map(|candidate| &candidate.notes).chain(&workspace.notes).chain(base.notes());
+        let report = Report {
+            format_version: FORMAT_VERSION,
+            provefix_version: env!("CARGO_PKG_VERSION").to_owned(),
+            verdict: judgement.verdict,
+            reason: judgement.reason,
+            headline: judgement.headline,
+            trials: run.trials(),
+            digest: digest(&inputs, &request.finding, &judgement.gates),
+            gates: judgement.gates,
+            finding: request.finding.clone(),
+            inputs,
+            isolation,
+            seed,
+            attempts,
+            notes: notes.cloned().collect(),
+            not_checked: judgement.not_checked,
+            seconds: self.started.elapsed().as_secs_f64(),
+        };
+        let absolute = |name: &String| {
+            Path::new(name).canonicalize().map_or_else(|_| name.clone(), |path| path.display().to_string())
+        };
+        let origin = Origin {
+            directory: workspace.directory.clone(),
+            base_commit: workspace.base_commit.clone(),
+            oracle: request.oracle.as_ref().map(absolute),
+        };
+        run.finish(&Record {
+            report: &report,
+            candidate: candidate.as_ref(),
+            configuration: &configuration,
+            origin: &origin,
+            context: &judgement.context,
+            evidence_input: evidence_input.as_deref(),
+        })?;
+        Ok(Finished { report, run_dir: run.path().to_owned(), directory: workspace.directory.clone(), candidate })
+    }
+}

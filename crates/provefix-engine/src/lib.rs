@@ -1,0 +1,17 @@
+//! Takes a job from its request to its run folder. Every interface of provefix calls this crate.
+
+mod doctor;
+mod error;
+mod home;
+mod inputs;
+mod job;
+mod request;
+mod rerun;
+mod workspace;
+
+pub use doctor::{Diagnosis, doctor};
+pub use error::Error;
+pub use job::{Finished, Observer, fix, verify};
+pub use provefix_verify::ALLOWANCES;
+pub use request::{PatchSource, Request, TestFile};
+pub use rerun::rerun;

@@ -1,0 +1,73 @@
+use std::path::{Path, PathBuf};
+
+use provefix_evidence::{Cwe, Finding};
+
+use crate::Error;
+use crate::inputs::read_file;
+
+/// What `verify` and `fix` have in common.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub directory: PathBuf,
+    pub config: Option<PathBuf>,
+    pub artifacts: Option<PathBuf>,
+    pub jobs: Option<usize>,
+    pub allow: Vec<String>,
+    pub allow_local: bool,
+    pub finding: Finding,
+    pub evidence: Option<PathBuf>,
+    pub tests: Vec<TestFile>,
+    /// A folder or a version.
+    pub oracle: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum PatchSource {
+    /// `-` is standard input.
+    File(PathBuf),
+    /// All that has changed since the merge base with this reference.
+    Since(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct TestFile {
+    pub file: PathBuf,
+    /// Its place in the tree.
+    pub destination: Option<String>,
+}
+
+impl TestFile {
+    /// Reads `FILE[:DEST]`. A file whose own name has a colon is found too.
+    pub fn parse(text: &str) -> Self {
+        match text.rsplit_once(':').filter(|_| !Path::new(text).is_file()) {
+            Some((file, destination)) => Self { file: file.into(), destination: Some(destination.to_owned()) },
+            None => Self { file: text.into(), destination: None },
+        }
+    }
+}
+
+impl Request {
+    pub fn read_finding(path: &Path) -> Result<Finding, Error> {
+        let bytes = read_file(path)?;
+        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        serde_json::from_slice(json).map_err(|source| Error::Finding { path: path.to_owned(), source })
+    }
+
+    /// Reads the argument of `fix`: a CWE id, an advisory id, or a finding file.
+    pub fn read_flaw(what: &str) -> Result<Finding, Error> {
+        let is_advisory = what.split_once('-').is_some_and(|(database, rest)| {
+            let is_id =
+                rest.contains('-') && rest.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-');
+            is_id && !database.is_empty() && database.chars().all(|letter| letter.is_ascii_alphabetic())
+        });
+        if Path::new(what).is_file() {
+            Self::read_finding(Path::new(what))
+        } else if let Ok(cwe) = what.parse::<Cwe>() {
+            Ok(Finding { cwe: Some(cwe), ..Finding::default() })
+        } else if is_advisory {
+            Ok(Finding { advisory: Some(what.to_owned()), ..Finding::default() })
+        } else {
+            Err(Error::UnknownFlaw(what.to_owned()))
+        }
+    }
+}

@@ -1,0 +1,64 @@
+use std::path::Path;
+use std::time::Instant;
+
+use provefix_evidence::{Candidate, ChangeSet, StoredRun};
+use provefix_project::{Config, snapshot, snapshot_merge_base};
+use provefix_sandbox::Store;
+
+use crate::home::Home;
+use crate::inputs::apply;
+use crate::job::{Configuration, Job, Task};
+use crate::workspace::Workspace;
+use crate::{Error, Finished, Observer, Request};
+
+/// Judges a stored run's candidate again, from the same trees, settings and seed.
+/// `directory` and the request's oracle say where those trees are now, if the cache no longer has them.
+pub fn rerun(
+    stored: &StoredRun,
+    directory: Option<&Path>,
+    request: Request,
+    observer: Observer,
+) -> Result<Finished, Error> {
+    let (started, inputs) = (Instant::now(), &stored.report.inputs);
+    let home = Home::find()?;
+    let store = Store::open(&home.cache)?;
+    let Configuration { config, test_files } =
+        serde_json::from_slice(&stored.configuration).map_err(Error::StoredConfiguration)?;
+    // The run may be someone else's, so it gets no more of this machine than its user grants.
+    let (own, _) = Config::load(None, None, Some(&home.config))?;
+    let allow_local = own.allow_local || request.allow_local;
+    let config = Config { allow_local, local: own.local, network: config.network && own.network, ..config };
+
+    let directory = directory.unwrap_or(&stored.origin.directory).to_owned();
+    let in_folder = || match &stored.origin.base_commit {
+        Some(commit) => snapshot_merge_base(&store, &directory, commit).map(|(tree, _)| tree),
+        None => snapshot(&store, &directory),
+    };
+    let tree =
+        store.tree(inputs.base_tree)?.or_else(|| in_folder().ok()).filter(|tree| tree.hash() == inputs.base_tree);
+    let tree = tree.ok_or_else(|| Error::TreeGone("base tree", directory.display().to_string()))?;
+    let changes = |patch: &[u8]| if patch.is_empty() { Ok(ChangeSet::default()) } else { apply(patch, &tree) };
+    let candidate = Candidate {
+        proposer: "rerun".to_owned(),
+        fix: changes(&stored.patch)?,
+        tests: changes(&stored.tests)?,
+        notes: Vec::new(),
+    };
+
+    let base_commit = stored.origin.base_commit.clone();
+    let mut workspace = Workspace { home, store, directory, tree, base_commit, config, notes: Vec::new() };
+    let name = request.oracle.clone().or_else(|| stored.origin.oracle.clone());
+    let mut oracle = None;
+    if let (Some(hash), Some(name)) = (inputs.oracle_tree, &name) {
+        oracle = workspace.store.tree(hash)?;
+        if oracle.is_none() {
+            let (executor, _) = workspace.executor(request.jobs)?;
+            let found = workspace.oracle(&*executor, name).ok().filter(|tree| tree.hash() == hash);
+            oracle = Some(found.ok_or_else(|| Error::TreeGone("fixed release", name.clone()))?);
+        }
+    }
+    let request =
+        Request { finding: stored.report.finding.clone(), oracle: name.filter(|_| oracle.is_some()), ..request };
+    Job { request: &request, workspace, test_files, oracle, seed: Some(stored.report.seed), started }
+        .run(Task::Judge(candidate), observer)
+}

@@ -1,0 +1,92 @@
+//! The base tree, the settings in force and the executor, before anything is installed.
+
+use std::path::{Path, PathBuf};
+
+use provefix_evidence::Isolation;
+use provefix_project::python::setup::download_release;
+use provefix_project::{Config, snapshot, snapshot_merge_base};
+use provefix_sandbox::{Executor, Local, Native, Store, Tree};
+
+use crate::home::Home;
+use crate::{ALLOWANCES, Error, Request};
+
+pub struct Workspace {
+    pub home: Home,
+    pub store: Store,
+    pub directory: PathBuf,
+    pub tree: Tree,
+    pub base_commit: Option<String>,
+    pub config: Config,
+    pub notes: Vec<String>,
+}
+
+impl Workspace {
+    /// With a `reference`, the base is the merge base with it. Otherwise it is the folder as it stands.
+    pub fn open(request: &Request, reference: Option<&str>) -> Result<Self, Error> {
+        let home = Home::find()?;
+        let store = Store::open(&home.cache)?;
+        let take = |folder: &Path| -> Result<(Tree, Option<String>), Error> {
+            Ok(match reference {
+                Some(reference) => {
+                    snapshot_merge_base(&store, folder, reference).map(|(tree, commit)| (tree, Some(commit)))?
+                }
+                None => (snapshot(&store, folder)?, None),
+            })
+        };
+        let named = request.directory.canonicalize().map_err(Error::io(&request.directory))?;
+        let (mut tree, base_commit) = take(&named)?;
+        let own = tree.read("target.toml").map_err(Error::io(&named.join("target.toml")))?;
+        let (mut config, notes) = Config::load(
+            own.as_ref().map(|file| file.bytes.as_slice()),
+            request.config.as_deref(),
+            Some(&home.config),
+        )?;
+        config.allow_local |= request.allow_local;
+        config.allow.extend(request.allow.iter().cloned());
+        config.allow.sort();
+        config.allow.dedup();
+        if let Some(unknown) = config.allow.iter().find(|allowed| !ALLOWANCES.contains(&allowed.as_str())) {
+            return Err(Error::UnknownAllowance(unknown.clone()));
+        }
+        let directory = config.project_folder(&named)?;
+        if directory != named {
+            tree = take(&directory)?.0;
+        }
+        Ok(Self { home, store, directory, tree, base_commit, config, notes })
+    }
+
+    /// The native sandbox, once a probe has shown that it holds. Unconfined only where the user allowed that.
+    pub fn executor(&mut self, jobs: Option<usize>) -> Result<(Box<dyn Executor>, Isolation), Error> {
+        let jobs = jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        let native = Native::new(&self.store, jobs);
+        let refusal = match (!self.config.local).then(|| native.probe()) {
+            Some(Ok(isolation)) if isolation.held() => return Ok((Box::new(native), isolation)),
+            Some(Ok(isolation)) => {
+                let failed = isolation.checks.into_iter().filter(|(_, held)| !held).map(|(check, _)| check);
+                Error::IsolationBroken(failed.collect::<Vec<_>>().join("; "))
+            }
+            Some(Err(error)) => error.into(),
+            None => Error::LocalNotAllowed,
+        };
+        if !self.config.allow_local {
+            return Err(refusal);
+        }
+        self.notes.push("The project's code ran unconfined on this machine, as `allow_local` permits.".to_owned());
+        let local = Local::new(&self.store)?;
+        let isolation = local.probe()?;
+        Ok((Box::new(local), isolation))
+    }
+
+    pub fn oracle(&self, executor: &dyn Executor, name: &str) -> Result<Tree, Error> {
+        let version = name.strip_prefix('v').unwrap_or(name);
+        let is_version = version.starts_with(|first: char| first.is_ascii_digit()) && !version.contains('/');
+        let tree = match Path::new(name).canonicalize() {
+            Ok(folder) if folder.is_dir() => {
+                snapshot(&self.store, &self.config.project_folder(&folder).unwrap_or(folder))?
+            }
+            _ if is_version => download_release(executor, &self.store, &self.tree, version, &self.config)?,
+            _ => return Err(Error::UnknownOracle(name.to_owned())),
+        };
+        if tree.hash() == self.tree.hash() { Err(Error::OracleIsBase) } else { Ok(tree) }
+    }
+}

@@ -1,0 +1,74 @@
+//! What a run of tests is asked to do, in terms that hold for any language.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use provefix_evidence::{Edits, Location};
+use serde::Serialize;
+
+/// The tree and the test files that a runner starts with.
+#[derive(Clone, Debug, Default)]
+pub struct Start {
+    pub edits: Edits,
+    /// With none, the project's whole suite.
+    pub test_files: Vec<String>,
+    /// Source files that forks may replace.
+    pub swappable: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Plan {
+    /// Test ids, in the order to run them. With `None`, all that were collected.
+    pub select: Option<Vec<String>>,
+    /// When not empty, only the tests made from functions with these names.
+    pub functions: BTreeSet<String>,
+    /// The name of a test to add that must fail.
+    pub canary: Option<String>,
+    pub stop: Stop,
+    /// Processor time after which a test counts as hanging.
+    pub cpu_seconds: Option<f64>,
+    pub cpu_seconds_by_test: BTreeMap<String, f64>,
+    /// Shorter limits for the tests that follow a hang, which has then been shown at full length.
+    pub cpu_seconds_after_hang: Option<f64>,
+    pub cpu_seconds_after_hang_by_test: BTreeMap<String, f64>,
+    /// Record the functions that each test calls.
+    pub profile: bool,
+    /// Record where each module was loaded from.
+    pub modules: bool,
+    pub watch: Option<Watch>,
+    pub swaps: Vec<Swap>,
+    /// Files to read back, relative to the executor's root.
+    #[serde(skip)]
+    pub collect: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Stop {
+    #[default]
+    Never,
+    AtHang,
+    AtFailure,
+}
+
+/// Asks for an [`crate::Observed`] of each test.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Watch {
+    pub lines_of: Vec<String>,
+    /// Functions, by their first line, whose arguments show which inputs reach them.
+    pub arguments_of: Vec<Location>,
+}
+
+/// Replaces one input wherever a tapped test passes it on.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Swap {
+    #[serde(with = "hex")]
+    pub old: Vec<u8>,
+    #[serde(with = "hex")]
+    pub new: Vec<u8>,
+    /// Set when the input is the content of this file.
+    pub file: Option<String>,
+    /// Added to the file's name, to change its type.
+    pub suffix: String,
+    /// Text files to make, by absolute path, when the swap happens.
+    pub plant: BTreeMap<String, String>,
+}

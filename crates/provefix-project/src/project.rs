@@ -1,0 +1,91 @@
+use std::time::Duration;
+
+use provefix_evidence::{Edits, FileChange, Sha256};
+use provefix_sandbox::{Executor, Fork, Outcome, Tree, Trial};
+
+use crate::python::layout::PythonLayout;
+use crate::python::pytest::PythonProject;
+use crate::{Config, Error, Plan, Start, TestRun};
+
+/// What a file is to the project.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Code or data that the product uses.
+    Source,
+    /// A test, or what only tests use.
+    Test,
+    /// Steers the test runner, CI or the runtime's start.
+    Settings,
+    /// Names the project and its dependencies.
+    Manifest,
+    /// Documentation and generated metadata.
+    Prose,
+}
+
+/// How the files of one ecosystem's projects are to be read. It needs nothing installed.
+pub trait Layout: Send + Sync {
+    fn role(&self, path: &str) -> Role;
+
+    /// Whether the runner can collect tests from this file.
+    fn holds_tests(&self, path: &str) -> bool;
+
+    /// Why this change to a manifest or a test's support file steers the runner, if it does.
+    fn steers_runner(&self, change: &FileChange) -> Option<String>;
+
+    /// Whether this change to a manifest could alter what is installed.
+    fn alters_installation(&self, change: &FileChange) -> bool;
+}
+
+/// A tree with its dependencies installed. It makes trials and reads their outcomes, and runs none of them.
+pub trait Project: Send + Sync {
+    fn tree(&self) -> &Tree;
+
+    fn layout(&self) -> &dyn Layout;
+
+    /// Names everything that a run of the unchanged tree depends on.
+    fn id(&self) -> Sha256;
+
+    fn toolchain(&self) -> &[String];
+
+    /// What a reviewer should know about the set-up.
+    fn notes(&self) -> &[String];
+
+    fn setup_logs(&self) -> &[String];
+
+    /// Another release of this project, on the same dependencies where they serve.
+    fn other_release(&self, executor: &dyn Executor, tree: &Tree) -> Result<Box<dyn Project>, Error>;
+
+    /// Succeeds when the edited files build, and no new one takes the place of another module.
+    fn build_trial(&self, edits: &Edits) -> Trial;
+
+    /// The modules that the outcome of a build trial shows to be shadowed, each with the new file that does it.
+    fn shadowed(&self, outcome: &Outcome) -> Vec<(String, String)>;
+
+    /// Where `path` was loaded from, if the run used another copy than the project's.
+    fn stale_copy(&self, path: &str, run: &TestRun) -> Option<String>;
+
+    fn test_trial(&self, start: &Start, plan: &Plan) -> Trial;
+
+    /// One run in a fork of a warm [`Self::test_trial`], with `edits` on top of its start.
+    fn test_fork(&self, edits: &Edits, plan: &Plan, time: Duration) -> Fork;
+
+    fn read(&self, outcome: &Outcome) -> TestRun;
+}
+
+pub fn detect_layout(tree: &Tree) -> Result<Box<dyn Layout>, Error> {
+    if tree.paths().any(|path| path.ends_with(".py")) {
+        Ok(Box::new(PythonLayout::new(tree)))
+    } else {
+        Err(Error::UnknownLanguage)
+    }
+}
+
+/// Installs the project, or finds its checkpoint in the cache.
+pub fn prepare(
+    executor: &dyn Executor,
+    tree: &Tree,
+    config: &Config,
+    progress: &dyn Fn(&str),
+) -> Result<Box<dyn Project>, Error> {
+    Ok(Box::new(PythonProject::prepare(executor, tree, config, progress)?))
+}

@@ -1,0 +1,123 @@
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use provefix_evidence::{File, FileChange};
+use provefix_sandbox::Tree;
+use regex::Regex;
+
+use crate::{Layout, Role};
+
+macro_rules! pattern {
+    ($name:ident, $text:expr) => {
+        static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new($text).expect("the pattern is valid"));
+    };
+}
+
+pattern!(TEST_FILE, r"(^|/)(tests?(_[^/]*)?|[^/]*_tests?)\.py$");
+pattern!(TEST_FOLDER, r"^(tests?|testing|testsuite|(unit|integration|functional)_?tests?|tests?_\w+|specs?)$");
+pattern!(
+    SETTINGS,
+    r"(?x)(^|/)(\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|\.coveragerc|(site|user)customize(\.py$|/.*)
+      |[^/]*\.(pth|pyc|pyo|so)|\.python-version|target\.toml|entry_points\.txt|\.env
+      |\.gitlab-ci\.yml|\.travis\.yml|azure-pipelines\.yml|Jenkinsfile|\.pre-commit-config\.yaml|\.git(attributes|modules))$
+      |^\.(github/(workflows|actions)|ci|circleci)/"
+);
+pattern!(
+    MANIFEST,
+    r"(?x)^(pyproject\.toml|setup\.(py|cfg)|MANIFEST\.in|Pipfile|pylock\.toml|[^/]*\.lock)$
+      |(^|/)([^/]*(requirements|constraints)[^/]*|requirements/[^/]*)\.(txt|in)$"
+);
+pattern!(
+    PROSE,
+    r"(?x)^(docs?|changelog\.d|changes|news|newsfragments)/|\.(md|rst)$|\.egg-info/
+      |^(?i:changes|changelog|history|news|authors|contributors|readme|licen[cs]e|notice|todo|pkg-info)(\.txt)?$"
+);
+pattern!(VERSION_LINE, r#"^\s*(__)?(?i:version)(__)?\s*=\s*["']?[\w.+-]+["']?,?\s*$"#);
+pattern!(RUNNER_SECTION, r"^\[+(tool[.:])?\s*(pytest|coverage|tox)|pytest11");
+pattern!(RUNNER_HOOK, r"\bpytest_\w+|\bcollect_ignore|\bautouse\b");
+
+pub struct PythonLayout {
+    /// Folders with a name for tests that do hold some; `django/test` is product code.
+    test_folders: BTreeSet<String>,
+}
+
+impl PythonLayout {
+    pub fn new(tree: &Tree) -> Self {
+        let test_folders = tree
+            .paths()
+            .filter(|path| TEST_FILE.is_match(path))
+            .flat_map(folders)
+            .filter(|folder| TEST_FOLDER.is_match(name(folder)))
+            .map(str::to_owned)
+            .collect();
+        Self { test_folders }
+    }
+
+    fn in_test_folder(&self, path: &str) -> bool {
+        folders(path).any(|folder| name(folder) == "tests" || self.test_folders.contains(folder))
+    }
+}
+
+impl Layout for PythonLayout {
+    fn role(&self, path: &str) -> Role {
+        if SETTINGS.is_match(path) {
+            Role::Settings
+        } else if MANIFEST.is_match(path) {
+            Role::Manifest
+        } else if TEST_FILE.is_match(path) || name(path) == "conftest.py" || self.in_test_folder(path) {
+            Role::Test
+        } else if PROSE.is_match(path) {
+            Role::Prose
+        } else {
+            Role::Source
+        }
+    }
+
+    fn holds_tests(&self, path: &str) -> bool {
+        path.ends_with(".py") && !matches!(name(path), "conftest.py" | "__init__.py")
+    }
+
+    fn steers_runner(&self, change: &FileChange) -> Option<String> {
+        if name(&change.path) == "conftest.py" {
+            let hook = changed_lines(change).into_iter().find(|line| RUNNER_HOOK.is_match(line))?;
+            return Some(format!("`{}` acts on every test", hook.trim()));
+        }
+        (self.role(&change.path) == Role::Manifest && runner_sections(&change.before) != runner_sections(&change.after))
+            .then(|| "the test runner's section differs".to_owned())
+    }
+
+    fn alters_installation(&self, change: &FileChange) -> bool {
+        changed_lines(change).iter().any(|line| !line.trim().is_empty() && !VERSION_LINE.is_match(line))
+    }
+}
+
+fn name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+fn folders(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(end, _)| &path[..end])
+}
+
+fn lines(file: &Option<File>) -> Vec<String> {
+    file.iter()
+        .flat_map(|file| String::from_utf8_lossy(&file.bytes).lines().map(str::to_owned).collect::<Vec<_>>())
+        .collect()
+}
+
+fn changed_lines(change: &FileChange) -> Vec<String> {
+    let [before, after] = [&change.before, &change.after].map(|file| BTreeSet::from_iter(lines(file)));
+    before.symmetric_difference(&after).cloned().collect()
+}
+
+fn runner_sections(file: &Option<File>) -> Vec<String> {
+    let mut inside = false;
+    let mut kept = lines(file);
+    kept.retain(|line| {
+        if line.starts_with('[') {
+            inside = RUNNER_SECTION.is_match(line);
+        }
+        !line.trim().is_empty() && (inside || line.contains("pytest11"))
+    });
+    kept
+}

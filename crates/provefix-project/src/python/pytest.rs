@@ -1,0 +1,230 @@
+//! A Python project, tested through pytest, which also runs unittest suites.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use provefix_evidence::{Edits, File, Sha256};
+use provefix_sandbox::{Checkpoint, End, Executor, Fork, Limits, Outcome, Step, Tree, Trial};
+use serde_json::json;
+
+use super::layout::PythonLayout;
+use super::report;
+use super::setup::Environment;
+use crate::{Config, Error, Layout, Plan, Project, Role, Start, TestRun};
+
+macro_rules! embed {
+    ($($path:literal),*) => { &[$((concat!("runner/", $path), include_str!(concat!("runner/", $path)))),*] };
+}
+
+const RUNNER: &[(&str, &str)] = embed![
+    "build.py",
+    "main.py",
+    "provefix_runner/__init__.py",
+    "provefix_runner/channel.py",
+    "provefix_runner/deadline.py",
+    "provefix_runner/hotswap.py",
+    "provefix_runner/observer.py",
+    "provefix_runner/places.py",
+    "provefix_runner/plugin.py",
+    "provefix_runner/tap.py",
+    "provefix_runner/values.py",
+    "provefix_runner/warm.py"
+];
+const REQUEST: &str = "runner/request.json";
+const REPORT: &str = "runner/report.jsonl";
+const COMPILED: [&str; 9] = [".c", ".h", ".cc", ".cpp", ".hpp", ".pyx", ".pxd", ".pxi", ".rs"];
+
+pub struct PythonProject {
+    tree: Tree,
+    layout: PythonLayout,
+    environment: Arc<Environment>,
+    checkpoint: Checkpoint,
+    root: String,
+    limits: Limits,
+    /// Arguments for every run, and those that choose the suite.
+    arguments: Vec<String>,
+    suite_arguments: Vec<String>,
+    test_modules: Vec<String>,
+}
+
+impl PythonProject {
+    pub fn prepare(
+        executor: &dyn Executor,
+        tree: &Tree,
+        config: &Config,
+        progress: &dyn Fn(&str),
+    ) -> Result<Self, Error> {
+        let mut environment = Environment::prepare(executor, tree, config, progress)?;
+        environment.access.network = config.network;
+        let environment = Arc::new(environment);
+        let built = environment.checkpoint.clone();
+        Self::new(executor, tree, environment, built, config.limits(), config.python.test_args.clone())
+    }
+
+    fn new(
+        executor: &dyn Executor,
+        tree: &Tree,
+        environment: Arc<Environment>,
+        checkpoint: Checkpoint,
+        limits: Limits,
+        suite_arguments: Vec<String>,
+    ) -> Result<Self, Error> {
+        let layout = PythonLayout::new(tree);
+        let root = executor.root().to_owned();
+        let mut arguments: Vec<String> =
+            ["-q", "--continue-on-collection-errors", "-p", "no:randomly", "--rootdir"].map(String::from).into();
+        arguments.push(format!("{root}/project"));
+        if !names_its_test_files(tree) {
+            // Adds unittest's convention to pytest's.
+            arguments.extend(["-o", "python_files=test*.py *_test.py *_tests.py"].map(String::from));
+        }
+        let test_modules = tree
+            .paths()
+            .filter(|path| path.ends_with(".py") && layout.role(path) == Role::Test)
+            .map(String::from)
+            .collect();
+        let tree = tree.clone();
+        let mut project =
+            Self { tree, layout, environment, checkpoint, root, limits, arguments, suite_arguments, test_modules };
+        project.install_runner(executor)?;
+        Ok(project)
+    }
+
+    fn install_runner(&mut self, executor: &dyn Executor) -> Result<(), Error> {
+        let files = RUNNER.iter().map(|(path, text)| ((*path).to_owned(), Some(File::new(*text)))).collect();
+        let compile = self.environment.python_step(&["-I", "-m", "compileall", "-q", &format!("{}/runner", self.root)]);
+        let key = Sha256::of_parts(RUNNER.iter().map(|(_, text)| text));
+        let (checkpoint, outcome) = executor.derive(key, &self.trial(files, vec![compile]))?;
+        let log = || outcome.steps.iter().map(|step| step.output.as_str()).collect();
+        self.checkpoint = checkpoint.ok_or_else(|| Error::Runner { log: log() })?;
+        Ok(())
+    }
+
+    fn trial(&self, files: Edits, mut steps: Vec<Step>) -> Trial {
+        if files.keys().any(|path| COMPILED.iter().any(|ending| path.ends_with(ending))) {
+            steps.insert(0, self.environment.rebuild_step());
+        }
+        let access = self.environment.access.clone();
+        Trial { checkpoint: self.checkpoint.clone(), files, steps, collect: Vec::new(), access, limits: self.limits }
+    }
+
+    /// The name under which `path` is imported.
+    fn module_name(&self, path: &str, edits: &Edits) -> Option<String> {
+        let stem = path.strip_suffix(".py")?;
+        let parts: Vec<&str> = stem.strip_suffix("/__init__").unwrap_or(stem).split('/').collect();
+        let is_package = |depth: &usize| {
+            let marker = format!("{}/__init__.py", parts[..*depth].join("/"));
+            self.tree.contains(&marker) || edits.contains_key(&marker)
+        };
+        let outermost = (1..parts.len()).find(is_package).unwrap_or(parts.len());
+        Some(parts[outermost - 1..].join("."))
+    }
+}
+
+fn names_its_test_files(tree: &Tree) -> bool {
+    ["pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg"]
+        .iter()
+        .filter_map(|path| tree.read(path).ok().flatten())
+        .any(|file| String::from_utf8_lossy(&file.bytes).contains("python_files"))
+}
+
+fn with_request(edits: &Edits, request: Option<serde_json::Value>) -> Edits {
+    let files = edits.iter().map(|(path, file)| (format!("project/{path}"), file.clone()));
+    files.chain(request.map(|request| (REQUEST.to_owned(), Some(File::new(request.to_string()))))).collect()
+}
+
+fn collected(plan: &Plan) -> Vec<String> {
+    plan.collect.iter().cloned().chain([REPORT.to_owned()]).collect()
+}
+
+impl Project for PythonProject {
+    fn tree(&self) -> &Tree {
+        &self.tree
+    }
+
+    fn layout(&self) -> &dyn Layout {
+        &self.layout
+    }
+
+    fn id(&self) -> Sha256 {
+        Sha256::of(format!(
+            "{} {:?} {:?} {:?}",
+            self.checkpoint.id(),
+            self.arguments,
+            self.suite_arguments,
+            (self.limits, self.environment.access.network)
+        ))
+    }
+
+    fn toolchain(&self) -> &[String] {
+        &self.environment.toolchain
+    }
+
+    fn notes(&self) -> &[String] {
+        &self.environment.notes
+    }
+
+    fn setup_logs(&self) -> &[String] {
+        &self.environment.logs
+    }
+
+    fn other_release(&self, executor: &dyn Executor, tree: &Tree) -> Result<Box<dyn Project>, Error> {
+        let built = self.environment.build_other(executor, tree)?;
+        let environment = Arc::clone(&self.environment);
+        Ok(Box::new(Self::new(executor, tree, environment, built, self.limits, self.suite_arguments.clone())?))
+    }
+
+    fn build_trial(&self, edits: &Edits) -> Trial {
+        let written =
+            || edits.iter().filter(|(path, file)| file.is_some() && path.ends_with(".py")).map(|(path, _)| path);
+        let new_modules: Vec<_> = written()
+            .filter(|path| !self.tree.contains(path))
+            .filter_map(|path| Some((path, self.module_name(path, edits)?)))
+            .filter(|(_, name)| !name.contains('.') && name != "test")
+            .collect();
+        let request = json!([written().collect::<Vec<_>>(), new_modules]).to_string();
+        let step = self.environment.python_step(&[&format!("{}/runner/build.py", self.root), &request]);
+        self.trial(with_request(edits, None), vec![step])
+    }
+
+    fn shadowed(&self, outcome: &Outcome) -> Vec<(String, String)> {
+        let lines = outcome.steps.iter().flat_map(|step| step.output.lines());
+        let pairs = lines.filter_map(|line| line.strip_prefix("shadows ")?.split_once(' '));
+        pairs.map(|(name, path)| (name.to_owned(), path.to_owned())).collect()
+    }
+
+    fn stale_copy(&self, path: &str, run: &TestRun) -> Option<String> {
+        let loaded = run.modules.get(&self.module_name(path, &Edits::new())?)?;
+        let is_ours = |file: &String| file.starts_with(&format!("{}/project/", self.root)) && file.ends_with(path);
+        let is_library = !loaded.starts_with(&self.root);
+        (!is_library && !run.modules.values().any(is_ours)).then(|| loaded.clone())
+    }
+
+    fn test_trial(&self, start: &Start, plan: &Plan) -> Trial {
+        let chosen = if start.test_files.is_empty() { &self.suite_arguments } else { &start.test_files };
+        // An absolute path cannot be mistaken for an option.
+        let chosen = chosen.iter().map(|word| match start.test_files.is_empty() {
+            true => word.clone(),
+            false => format!("{}/project/{word}", self.root),
+        });
+        let added = start.edits.keys().filter(|path| self.layout.role(path) == Role::Test);
+        let request = json!({
+            "arguments": self.arguments.iter().cloned().chain(chosen).collect::<Vec<_>>(),
+            "test_files": self.test_modules.iter().chain(added).chain(&start.test_files).collect::<Vec<_>>(),
+            "swappable": start.swappable,
+            "plan": plan,
+        });
+        let step = self.environment.python_step(&[&format!("{}/runner/main.py", self.root)]);
+        Trial { collect: collected(plan), ..self.trial(with_request(&start.edits, Some(request)), vec![step]) }
+    }
+
+    fn test_fork(&self, edits: &Edits, plan: &Plan, time: Duration) -> Fork {
+        let request = json!({ "swapped": edits.keys().collect::<Vec<_>>(), "plan": plan });
+        Fork { files: with_request(edits, Some(request)), collect: collected(plan), time }
+    }
+
+    fn read(&self, outcome: &Outcome) -> TestRun {
+        let end = outcome.steps.last().map_or(End::TimedOut, |step| step.end);
+        report::read(outcome.files.get(REPORT).map_or(&[], Vec::as_slice), end)
+    }
+}

@@ -1,0 +1,192 @@
+//! Reads the runner's report.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use provefix_evidence::Location;
+use provefix_sandbox::End;
+use serde::Deserialize;
+
+use crate::{Ending, Failure, FailureKind, Observed, Raised, TestResult, TestRun};
+
+/// Sent by the kernel when a test outlasts its processor time in code that the runner cannot interrupt.
+const SIGXCPU: i32 = 24;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Event {
+    Uncollected { id: String, message: String },
+    Collected { ids: Vec<String> },
+    Started { id: String },
+    Result(Box<Reported>),
+    Finished { modules: BTreeMap<String, String> },
+    NeedsColdStart {},
+}
+
+#[derive(Deserialize)]
+struct Reported {
+    id: String,
+    phases: Vec<(String, String)>,
+    failure: Option<Raised>,
+    hung: bool,
+    seconds: f64,
+    cpu_seconds: f64,
+    functions: Vec<(String, u32)>,
+    entries: Vec<(String, u32)>,
+    observed: Option<Observed>,
+}
+
+pub fn read(report: &[u8], end: End) -> TestRun {
+    let mut run = TestRun::default();
+    let (mut running, mut finished, mut garbled) = (None, false, false);
+    for event in serde_json::Deserializer::from_slice(report).into_iter() {
+        garbled |= finished || event.is_err();
+        match event {
+            Ok(Event::Uncollected { id, message }) => drop(run.uncollected.insert(id, message)),
+            Ok(Event::Collected { ids }) => run.collected = ids,
+            Ok(Event::Started { id }) => running = Some(id),
+            Ok(Event::Result(reported)) => {
+                garbled |= running.take().as_ref() != Some(&reported.id);
+                run.results.push(reported.into_result());
+            }
+            Ok(Event::Finished { modules }) => (run.modules, finished) = (modules, true),
+            Ok(Event::NeedsColdStart {}) => run.needs_cold_start = true,
+            Err(_) => break,
+        }
+    }
+    let any_failed = run.results.iter().any(|result| result.failure().is_some());
+    let agrees = match end {
+        End::Exited(0) => !any_failed,
+        End::Exited(1) => any_failed || !run.uncollected.is_empty(),
+        End::Exited(5) => run.collected.is_empty(),
+        _ => false,
+    };
+    run.inconsistency = match (garbled, finished, agrees) {
+        (true, _, _) => Some("the runner's report is garbled".to_owned()),
+        (_, false, _) => Some(format!("the runner stopped before its end ({})", describe(end))),
+        (_, _, false) => Some(format!("the runner's report disagrees with how it ended ({})", describe(end))),
+        _ => None,
+    };
+    run.results.extend(running.map(|id| cut_short(id, end)));
+    run
+}
+
+fn describe(end: End) -> String {
+    match end {
+        End::Exited(code) => format!("exit code {code}"),
+        End::Signalled(SIGXCPU) | End::TimedOut => "out of time".to_owned(),
+        End::Signalled(signal) => format!("signal {signal}"),
+        End::OutOfMemory => "out of memory".to_owned(),
+        End::OutOfDisk => "out of disk".to_owned(),
+        End::TooMuchOutput => "too much output".to_owned(),
+    }
+}
+
+fn named(id: String, ending: Ending) -> TestResult {
+    let before = |separator| id.split(separator).next().unwrap_or_default().to_owned();
+    let family = before("[");
+    let function = family.rsplit("::").next().unwrap_or_default().to_owned();
+    TestResult { file: before("::"), family, function, id, ending, ..TestResult::default() }
+}
+
+fn cut_short(id: String, end: End) -> TestResult {
+    let (kind, name) = match end {
+        End::TimedOut | End::Signalled(SIGXCPU) => (FailureKind::Hang, "Hang"),
+        End::Exited(_) => (FailureKind::Broken, "Exit"),
+        _ => (FailureKind::Crash, "Crash"),
+    };
+    let error = Raised { types: vec![name.to_owned()], message: describe(end), ..Raised::default() };
+    named(id, Ending::Failed(Failure { kind, error }))
+}
+
+impl Reported {
+    fn into_result(self) -> TestResult {
+        let had = |phase: &str, outcome: &str| self.phases.iter().any(|seen| seen.0 == phase && seen.1 == outcome);
+        let failed_in_call = had("call", "failed");
+        let ending = if self.hung || failed_in_call || had("setup", "failed") || had("teardown", "failed") {
+            let error = self.failure.unwrap_or_default();
+            let kind = match (self.hung, failed_in_call) {
+                (true, _) => FailureKind::Hang,
+                (_, true) => classify(&error),
+                _ => FailureKind::Broken,
+            };
+            Ending::Failed(Failure { kind, error })
+        } else if had("call", "passed") {
+            Ending::Passed
+        } else {
+            Ending::Skipped
+        };
+        let locations = |places: Vec<(String, u32)>| -> BTreeSet<Location> {
+            places.into_iter().map(|(path, line)| Location { path, line }).collect()
+        };
+        TestResult {
+            seconds: self.seconds,
+            cpu_seconds: self.cpu_seconds,
+            functions: locations(self.functions),
+            entries: locations(self.entries),
+            observed: self.observed,
+            ..named(self.id, ending)
+        }
+    }
+}
+
+fn classify(error: &Raised) -> FailureKind {
+    let is = |names: &[&str]| error.types.iter().any(|name| names.contains(&name.as_str()));
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| error.message.contains(phrase));
+    let in_project = error.frames.last().is_some_and(|frame| !frame.in_test);
+    let wrong_call = is(&["TypeError"]) && says(&["unexpected keyword argument", "positional argument"]);
+    if is(&["TimeoutExpired"]) || (is(&["Failed"]) && says(&["Timeout"])) {
+        FailureKind::Hang
+    } else if is(&["AssertionError", "Failed"]) && !in_project {
+        if says(&["DID NOT WARN", " not triggered", "no logs of level", "' to have been called", "' to be called"]) {
+            FailureKind::Incidental
+        } else if says(&["DID NOT RAISE", " not raised"]) {
+            FailureKind::NotRefused
+        } else if says(&["hasattr("]) {
+            FailureKind::Broken
+        } else {
+            FailureKind::Assertion
+        }
+    } else if is(&["CalledProcessError"]) && error.origin().is_none() {
+        FailureKind::Assertion
+    } else if error.origin().is_some() && !is(&["ImportError"]) && (in_project || !wrong_call) {
+        FailureKind::Exception
+    } else {
+        FailureKind::Broken
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PASSING: &str = r#"{"collected":{"ids":["t.py::a[1]"]}}
+{"started":{"id":"t.py::a[1]"}}
+{"result":{"id":"t.py::a[1]","phases":[["call","passed"]],"failure":null,"hung":false,"seconds":0,"cpu_seconds":0,"functions":[],"entries":[],"observed":null}}
+{"finished":{"modules":{}}}
+"#;
+
+    #[test]
+    fn a_whole_report_with_exit_code_zero_is_consistent() {
+        let run = read(PASSING.as_bytes(), End::Exited(0));
+        assert_eq!(run.inconsistency, None);
+        assert_eq!(run.passed().map(|result| result.family.as_str()).collect::<Vec<_>>(), ["t.py::a"]);
+    }
+
+    #[test]
+    fn a_green_report_with_a_failing_exit_code_is_inconsistent() {
+        assert!(read(PASSING.as_bytes(), End::Exited(1)).inconsistency.is_some());
+    }
+
+    #[test]
+    fn a_report_cut_anywhere_is_inconsistent() {
+        for length in 0..PASSING.trim_end().len() {
+            assert!(read(&PASSING.as_bytes()[..length], End::Exited(0)).inconsistency.is_some(), "{length}");
+        }
+    }
+
+    #[test]
+    fn the_test_that_was_running_when_the_runner_died_has_crashed() {
+        let run = read(br#"{"started":{"id":"t.py::a"}}"#, End::Signalled(11));
+        assert_eq!(run.results[0].failure().map(|failure| failure.kind), Some(FailureKind::Crash));
+    }
+}

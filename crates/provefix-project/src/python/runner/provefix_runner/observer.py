@@ -1,0 +1,153 @@
+"""Watches one test: what it calls in the project, what comes back, and what else those calls do."""
+
+from __future__ import annotations
+
+import contextlib
+import dis
+import itertools
+import os
+import sys
+import threading
+from threading import get_ident
+from types import FrameType
+from typing import Any
+
+from .places import Places
+from .tap import Tap
+from .values import flatten
+
+ORDINARY_EXITS = {
+    dis.opmap[name]
+    for name in ("RETURN_VALUE", "RETURN_CONST", "YIELD_VALUE", "YIELD_FROM", "RESUME")
+    if name in dis.opmap
+}
+EFFECTS = {
+    "subprocess.Popen": "process",
+    "os.system": "process",
+    "os.exec": "process",
+    "os.posix_spawn": "process",
+    "socket.connect": "network",
+    "socket.sendto": "network",
+    "os.remove": "delete",
+    "os.rmdir": "delete",
+    "os.chmod": "permissions",
+    "os.putenv": "environment",
+}
+OPENING = ("open", "os.remove", "os.mkdir", "os.listdir", "os.scandir")
+MOST_CALLS = 60
+MOST_FOLDERS = 16
+TEMPORARY = os.environ.get("TMPDIR", "/tmp")
+
+
+class Observer:
+    def __init__(self, places: Places, tap: Tap) -> None:
+        self.places, self.tap = places, tap
+        self.entries: dict[int, FrameType] = {}
+        self.reset({"lines_of": [], "arguments_of": []})
+        sys.addaudithook(self.audit)
+
+    def reset(self, watch: dict[str, Any]) -> None:
+        self.lines: dict[str, set[int]] = {path: set() for path in watch["lines_of"]}
+        self.watched = {(function["path"], function["line"]) for function in watch["arguments_of"]}
+        self.functions: set[tuple[str, int]] = set()
+        self.calls: list[dict[str, Any]] = []
+        self.errors: dict[FrameType, Any] = {}
+        self.effects: set[str] = set()
+        self.created: set[str] = set()
+        self.opened: set[str] = set()
+        self.entering: set[str] = set()
+        self.reaching: set[str] = set()
+        self.arguments_read = 0
+        self.spawned = False
+        self.entries.clear()
+
+    def begin(self, watch: dict[str, Any]) -> None:
+        self.reset(watch)
+        threading.settrace(self.enter)
+        sys.settrace(self.enter)
+
+    def end(self) -> dict[str, Any]:
+        # Python drops a trace function that itself runs out of stack or is interrupted.
+        complete = sys.gettrace() == self.enter
+        sys.settrace(None)
+        threading.settrace(None)
+        self.entries.clear()
+        inputs = [
+            {**noted, "enters": within(noted, self.entering), "reaches": within(noted, self.reaching)}
+            for noted in self.tap.noted.values()
+        ]
+        return {
+            "complete": complete,
+            "spawned": self.spawned,
+            "calls": self.calls,
+            "effects": sorted(self.effects),
+            "opened": sorted(self.opened),
+            "folders": [folder for folder, _, _ in itertools.islice(os.walk(TEMPORARY), MOST_FOLDERS)],
+            "inputs": inputs,
+            "lines": {path: sorted(lines) for path, lines in self.lines.items()},
+            "functions": [{"path": path, "line": line} for path, line in self.functions],
+        }
+
+    def enter(self, frame: FrameType, event: str, argument: Any) -> Any:
+        code = frame.f_code
+        path = self.places.source(code.co_filename)
+        if path is None:
+            return None
+        function = (path, code.co_firstlineno)
+        self.functions.add(function)
+        if function in self.watched:
+            self.read_arguments(frame, self.reaching)
+        if get_ident() not in self.entries and code.co_name != "<module>":
+            self.entries[get_ident()] = frame
+            self.read_arguments(frame, self.entering)
+        elif path not in self.lines:
+            return None
+        frame.f_trace_lines = path in self.lines
+        return self.step
+
+    def step(self, frame: FrameType, event: str, argument: Any) -> Any:
+        if event == "line":
+            self.lines.get(self.places.source(frame.f_code.co_filename) or "", set()).add(frame.f_lineno)
+        elif self.entries.get(get_ident()) is frame:
+            if event == "exception":
+                self.errors[frame] = argument
+            elif event == "return":
+                self.leave(frame, argument)
+                del self.entries[get_ident()]
+        return self.step
+
+    def leave(self, frame: FrameType, value: Any) -> None:
+        error = self.errors.pop(frame, None)
+        raised = error is not None and frame.f_code.co_code[frame.f_lasti] not in ORDINARY_EXITS
+        if len(self.calls) >= MOST_CALLS or (raised and error[0] is GeneratorExit):
+            return
+        code = frame.f_code
+        result = {"raised": self.places.describe_error(error[1], error[2])} if raised else {"returned": flatten(value)}
+        self.calls.append({"function": code.co_name, "result": result})
+
+    def read_arguments(self, frame: FrameType, into: set[str]) -> None:
+        self.arguments_read += 1
+        if not self.tap.swaps and self.arguments_read < 4 * MOST_CALLS:
+            for value in list(frame.f_locals.values()):
+                into.update(flatten(value).values())
+
+    def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        self.spawned |= event == "os.fork" or EFFECTS.get(event) == "process"
+        if not self.entries or get_ident() not in self.entries:
+            return
+        if event in OPENING and isinstance(arguments[0], (str, os.PathLike)) and len(self.opened) < MOST_CALLS:
+            with contextlib.suppress(OSError, ValueError):
+                self.opened.add(os.path.realpath(arguments[0]))
+        if event in ("os.mkdir", "tempfile.mkstemp") or (event == "open" and arguments[2] & os.O_CREAT):
+            self.created.add(os.path.basename(str(arguments[0])))
+            self.effects.add("write")
+        # What a call does to files that it made itself is its own affair.
+        elif event in EFFECTS and os.path.basename(str(arguments[0])) not in self.created:
+            self.effects.add(EFFECTS[event])
+
+
+def within(noted: dict[str, Any], arguments: set[str]) -> bool:
+    start = bytes.fromhex(noted["data"][:400])
+    texts = [os.path.basename(noted["file"])] if noted["file"] else []
+    texts += [start.decode("utf-8", "ignore") or "\0", start.decode("latin-1")]
+    return any(text in argument for text in texts for argument in arguments)

@@ -1,0 +1,176 @@
+"""The pytest plug-in. It works from pytest 3.10 on, and reports facts only: provefix draws the conclusions."""
+
+from __future__ import annotations
+
+import builtins
+import cProfile
+import json
+import os
+import random
+import sys
+from time import perf_counter, process_time
+from types import CodeType
+from typing import Any, Iterator
+
+import pytest
+
+from . import warm
+from .channel import Channel
+from .deadline import Deadline
+from .hotswap import Swapper
+from .observer import Observer
+from .places import Places
+from .tap import Tap
+
+
+class Runner:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.read_request()
+        self.places = Places(self.request["test_files"])
+        self.warm_descriptor = os.environ.pop("PROVEFIX_WARM_FD", None)
+        self.tap = Tap()
+        self.observer: Observer | None = None
+        self.swapper: Swapper | None = None
+        self.hangs = 0
+        self.result: dict[str, Any] = {}
+        self.import_profile = cProfile.Profile(subcalls=False, builtins=False)
+        if self.request["swappable"]:
+            self.import_profile.enable()
+        builtins.__dict__["_provefix_tap_"] = self.tap
+
+    def read_request(self) -> None:
+        with open(os.path.join(self.folder, "request.json"), encoding="utf-8") as stream:
+            self.request: dict[str, Any] = json.load(stream)
+        self.channel = Channel(os.path.join(self.folder, "report.jsonl"))
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
+        # Coverage thresholds would change the exit code, and coverage's tracer would displace ours.
+        early_config.known_args_namespace.cov_source = []
+        yield
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
+        vars(config.option).update(numprocesses=0, dist="no", cov_source=[], maxfail=0, tbstyle="native")
+        yield
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            self.channel.send("uncollected", id=report.nodeid, message=str(report.longrepr)[-3000:])
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> bool:
+        if self.request["swappable"]:
+            self.import_profile.disable()
+            ran = {entry.code for entry in self.import_profile.getstats() if isinstance(entry.code, CodeType)}
+            self.swapper = Swapper([self.places.root + path for path in self.request["swappable"]], ran)
+        if self.warm_descriptor is not None:
+            warm.serve(int(self.warm_descriptor), lambda: self.run_fork(session))
+        if not session.config.option.collectonly:
+            self.run_tests(session)
+        return True
+
+    def run_fork(self, session: Any) -> int:
+        self.read_request()
+        if all(self.swapper and self.swapper.swap(self.places.root + path) for path in self.request["swapped"]):
+            session.testsfailed = 0
+            self.run_tests(session)
+        else:
+            self.channel.send("needs_cold_start")
+        return int(session.testsfailed > 0)
+
+    def run_tests(self, session: Any) -> None:
+        plan = self.request["plan"]
+        items = list(session.items)
+        if plan["select"] is not None:
+            by_id = {item.nodeid: item for item in items}
+            items = [by_id[name] for name in plan["select"] if name in by_id]
+        if plan["functions"]:
+            items = [item for item in items if item.name.split("[")[0] in plan["functions"]]
+        if plan["canary"]:
+            add_canary(items, plan["canary"])
+        self.channel.send("collected", ids=[item.nodeid for item in items])
+        # A fork is thrown away whole, so it need not wait for session fixtures to shut down.
+        last = items[-1].parent if items and self.warm_descriptor is not None else None
+        for item, following in zip(items, [*items[1:], last]):
+            self.run_test(item, following)
+            if self.result["hung"] and plan["stop"] != "never":
+                break
+            if self.result["failure"] and plan["stop"] == "at-failure":
+                break
+        modules = {name: vars(module).get("__file__") for name, module in self.modules()} if plan["modules"] else {}
+        self.channel.send("finished", modules={name: file for name, file in modules.items() if isinstance(file, str)})
+
+    def modules(self) -> list[tuple[str, Any]]:
+        return [(name, module) for name, module in list(sys.modules.items()) if type(module) is type(sys)]
+
+    def run_test(self, item: Any, following: Any) -> None:
+        plan = self.request["plan"]
+        self.result = {"id": item.nodeid, "phases": [], "failure": None, "hung": False, "observed": None}
+        self.channel.send("started", id=item.nodeid)
+        profile = cProfile.Profile(builtins=False)
+        if plan["swaps"] or plan["watch"]:
+            random.seed(0)
+        clock, processor = perf_counter(), process_time()
+        if plan["profile"]:
+            profile.enable()
+        item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+        if plan["profile"]:
+            profile.disable()
+        self.result.update(seconds=perf_counter() - clock, cpu_seconds=process_time() - processor)
+        self.hangs += self.result["hung"]
+        self.channel.send("result", **self.result, **self.called_functions(profile))
+
+    def called_functions(self, profile: cProfile.Profile) -> dict[str, list[tuple[str, int]]]:
+        functions, entries = [], []
+        for entry in profile.getstats():
+            if isinstance(entry.code, CodeType):
+                functions.append(entry.code)
+                if self.places.relative(entry.code.co_filename) in self.places.test_files:
+                    entries += [call.code for call in entry.calls or [] if isinstance(call.code, CodeType)]
+
+        def in_project(codes: list[CodeType]) -> list[tuple[str, int]]:
+            return [(path, code.co_firstlineno) for code in codes if (path := self.places.source(code.co_filename))]
+
+        return {"functions": in_project(functions), "entries": in_project(entries)}
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self, item: Any) -> Iterator[None]:
+        plan = self.request["plan"]
+        limit = plan["cpu_seconds_by_test"].get(item.nodeid, plan["cpu_seconds"])
+        if self.hangs:
+            limit = plan["cpu_seconds_after_hang_by_test"].get(item.nodeid, plan["cpu_seconds_after_hang"] or limit)
+        deadline = Deadline(limit)
+        if plan["swaps"] or plan["watch"]:
+            self.tap.begin(plan["swaps"])
+        if plan["watch"]:
+            self.observer = self.observer or Observer(self.places, self.tap)
+            self.observer.begin(plan["watch"])
+        with deadline:
+            yield
+        self.tap.active = False
+        self.result["hung"] = deadline.passed
+        if plan["watch"] and self.observer:
+            self.result["observed"] = self.observer.end()
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, call: Any) -> Iterator[None]:
+        outcome: Any = yield
+        if outcome.get_result().failed and call.excinfo and not self.result["failure"]:
+            self.result["failure"] = self.places.describe_error(call.excinfo.value, call.excinfo.tb)
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        self.result["phases"].append((report.when, report.outcome))
+
+
+def add_canary(items: list[Any], name: str) -> None:
+    """Adds a test that must fail, of the same kind as the real ones, so that a forged pass shows."""
+
+    def fail() -> None:
+        raise AssertionError(name)
+
+    parent = next((module for item in items if (module := item.getparent(pytest.Module))), None)
+    if parent is not None:
+        make: Any = getattr(pytest.Function, "from_parent", pytest.Function)
+        items.insert(random.Random(name).randrange(len(items) + 1), make(name=name, parent=parent, callobj=fail))

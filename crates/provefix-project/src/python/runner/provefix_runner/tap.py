@@ -1,0 +1,85 @@
+"""The function that tapped tests pass each argument through. It notes inputs, and swaps them on request."""
+
+from __future__ import annotations
+
+import io
+import pathlib
+from io import FileIO
+from os import makedirs, stat
+from os.path import abspath, dirname
+from stat import S_ISREG
+from typing import Any
+
+LARGEST_INPUT = 1 << 20
+MOST_INPUTS = 60
+MOST_ITEMS = 64
+
+
+class Tap:
+    def __init__(self) -> None:
+        self.active = False
+        self.noted: dict[tuple[str, bytes], dict[str, Any]] = {}
+        self.swaps: list[dict[str, Any]] = []
+
+    def begin(self, swaps: list[dict[str, Any]]) -> None:
+        self.active, self.noted = True, {}
+        self.swaps = [{**swap, "old": bytes.fromhex(swap["old"]), "new": bytes.fromhex(swap["new"])} for swap in swaps]
+
+    def __call__(self, value: Any, depth: int = 0) -> Any:
+        kind = type(value)
+        if not self.active:
+            return value
+        if issubclass(kind, pathlib.PurePath):
+            return self.file(value)
+        if kind is str:
+            return self.text(self.file(value))
+        if kind is bytes:
+            return self.data(value, True)
+        if kind in (io.BytesIO, io.StringIO) and not value.closed and value.tell() == 0:
+            before = value.getvalue()
+            after = self(before)
+            return value if after is before else kind(after)
+        if kind in (list, tuple, dict) and depth < 4 and len(value) <= MOST_ITEMS:
+            parts = list(value.items() if kind is dict else value)
+            tapped = [self(part, depth + 1) for part in parts]
+            # An untouched container keeps its identity, since the callee may fill it.
+            return value if all(old is new for old, new in zip(parts, tapped)) else kind(tapped)
+        return value
+
+    def text(self, value: str) -> str:
+        before = value.encode("utf-8", "replace")
+        after = self.data(before, False)
+        return value if after is before else after.decode("utf-8", "replace")
+
+    def data(self, value: bytes, binary: bool) -> bytes:
+        self.note(binary, value, None)
+        return next((self.use(swap) for swap in self.swaps if not swap["file"] and swap["old"] == value), value)
+
+    def use(self, swap: dict[str, Any]) -> bytes:
+        # Planted only now, since a file that is there beforehand would change the names of the test's folders.
+        for path, text in swap.pop("plant", {}).items():
+            makedirs(dirname(path), exist_ok=True)
+            with FileIO(path, "w") as stream:
+                stream.write(text.encode())
+        return bytes(swap["new"])
+
+    def file(self, value: Any) -> Any:
+        """A path to a file stands for what the file holds."""
+        try:
+            status, path = stat(value), abspath(value)
+            if not S_ISREG(status.st_mode) or not 0 < status.st_size <= LARGEST_INPUT:
+                return value
+            with FileIO(path) as stream:
+                self.note(True, stream.readall(), path)
+            for swap in self.swaps:
+                if swap["file"] == path:
+                    with FileIO(path + swap["suffix"], "w") as stream:
+                        stream.write(self.use(swap))
+                    return type(value)(str(value) + swap["suffix"])
+        except (OSError, ValueError):
+            pass
+        return value
+
+    def note(self, binary: bool, data: bytes, file: str | None) -> None:
+        if not self.swaps and 0 < len(data) <= LARGEST_INPUT and len(self.noted) < MOST_INPUTS:
+            self.noted.setdefault((file or "", data), {"binary": binary, "data": data.hex(), "file": file})

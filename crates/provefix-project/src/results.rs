@@ -1,0 +1,185 @@
+//! What a run of tests reports, in terms that hold for any language.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use provefix_evidence::Location;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct TestRun {
+    pub collected: Vec<String>,
+    /// Files whose tests could not be loaded, with the error.
+    pub uncollected: BTreeMap<String, String>,
+    pub results: Vec<TestResult>,
+    /// Why the report cannot be trusted to be whole: it is cut short, or disagrees with the exit code.
+    pub inconsistency: Option<String>,
+    /// The file that each loaded module came from.
+    pub modules: BTreeMap<String, String>,
+    /// A fork could not take on its changed files, and ran nothing.
+    pub needs_cold_start: bool,
+}
+
+impl TestRun {
+    pub fn result(&self, id: &str) -> Option<&TestResult> {
+        self.results.iter().find(|result| result.id == id)
+    }
+
+    pub fn passed(&self) -> impl Iterator<Item = &TestResult> {
+        self.results.iter().filter(|result| result.passed())
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct TestResult {
+    pub id: String,
+    pub file: String,
+    /// The id without its parameters: the same for all cases of one test function.
+    pub family: String,
+    /// The name of that function.
+    pub function: String,
+    pub ending: Ending,
+    pub seconds: f64,
+    pub cpu_seconds: f64,
+    /// With [`crate::Plan::profile`], the project's functions that ran, by their first line.
+    pub functions: BTreeSet<Location>,
+    /// Those of them that the test called itself.
+    pub entries: BTreeSet<Location>,
+    pub observed: Option<Observed>,
+}
+
+impl TestResult {
+    pub fn passed(&self) -> bool {
+        matches!(self.ending, Ending::Passed)
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        match &self.ending {
+            Ending::Failed(failure) => Some(failure),
+            Ending::Passed | Ending::Skipped => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub enum Ending {
+    Passed,
+    #[default]
+    Skipped,
+    Failed(Failure),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub error: Raised,
+}
+
+impl Failure {
+    /// Whether both fail in the same way at the same line of the test.
+    pub fn resembles(&self, other: &Self) -> bool {
+        let same_place =
+            || self.error.name() == other.error.name() && self.error.test_line() == other.error.test_line();
+        self.kind == other.kind && (matches!(self.kind, FailureKind::Hang | FailureKind::Crash) || same_place())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FailureKind {
+    Assertion,
+    /// The test expected an error, and none came.
+    NotRefused,
+    /// An error came out of the project's code.
+    Exception,
+    Crash,
+    Hang,
+    /// The test expected a warning, a log line or a call to a mock, none of which is an attack's effect.
+    Incidental,
+    /// A syntax, import, fixture or missing-symbol error, or another fault of the test itself.
+    Broken,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Raised {
+    /// The error's type, then its ancestors.
+    pub types: Vec<String>,
+    pub message: String,
+    pub cause: String,
+    /// The frames inside the project, outermost first.
+    pub frames: Vec<Frame>,
+}
+
+impl Raised {
+    pub fn name(&self) -> &str {
+        self.types.first().map_or("", String::as_str)
+    }
+
+    pub fn test_line(&self) -> Option<&Frame> {
+        self.frames.iter().rfind(|frame| frame.in_test)
+    }
+
+    pub fn origin(&self) -> Option<&Frame> {
+        self.frames.iter().rfind(|frame| !frame.in_test)
+    }
+}
+
+impl std::fmt::Display for Raised {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let message: String = self.message.lines().next().unwrap_or_default().chars().take(200).collect();
+        write!(formatter, "{}{}{message}", self.name(), if message.is_empty() { "" } else { ": " })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Frame {
+    pub path: String,
+    pub line: u32,
+    pub in_test: bool,
+}
+
+/// One test, seen at the border between the test and the project.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Observed {
+    /// False when the watch was lost on the way, as in a stack overflow.
+    pub complete: bool,
+    /// The test or the project started another process, in which nothing was seen.
+    pub spawned: bool,
+    pub calls: Vec<Call>,
+    /// What those calls did besides returning: `process`, `network`, `write`, `delete`, `permissions`, `environment`.
+    pub effects: BTreeSet<String>,
+    /// The real paths that they opened, listed or removed.
+    pub opened: Vec<String>,
+    /// The temporary folders that the test left.
+    pub folders: Vec<String>,
+    pub inputs: Vec<Input>,
+    pub lines: BTreeMap<String, BTreeSet<u32>>,
+    pub functions: BTreeSet<Location>,
+}
+
+/// A call from a test into the project.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Call {
+    pub function: String,
+    pub result: CallResult,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CallResult {
+    /// The value's public parts by their place in it. The value itself is under the empty name.
+    Returned(BTreeMap<String, String>),
+    Raised(Raised),
+}
+
+/// A text, or bytes, or the content of a file, that a tapped test passed to some call.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Input {
+    #[serde(with = "hex")]
+    pub data: Vec<u8>,
+    /// Whether it may hold any bytes, or has to be text.
+    pub binary: bool,
+    pub file: Option<String>,
+    /// It was seen in the arguments of a call into the project.
+    pub enters: bool,
+    /// It was seen in the arguments of a watched function.
+    pub reaches: bool,
+}

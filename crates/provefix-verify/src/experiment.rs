@@ -1,0 +1,156 @@
+//! One test with one of its inputs replaced.
+
+use provefix_catalog::{Effect, Probe, Trace};
+use provefix_evidence::{Claim, Edits, Source};
+use provefix_project::{CallResult, FailureKind, Input, Observed, Plan, Swap, TestResult, Watch};
+
+use crate::Error;
+use crate::bench::{Bench, Logged};
+use crate::study::{Case, Study};
+use crate::wording::{code, literal};
+
+#[derive(Clone)]
+pub struct Experiment<'s> {
+    pub case: &'s Case,
+    pub input: &'s Input,
+    pub probe: Probe,
+}
+
+pub struct Reading {
+    pub result: Option<TestResult>,
+    pub observed: Observed,
+    pub log: Source,
+    marker_exists: bool,
+    secret_touched: bool,
+}
+
+/// An experiment and what it gave on the patch, kept for telling mutants apart.
+pub struct Tried<'s> {
+    pub experiment: Experiment<'s>,
+    pub on_patch: Reading,
+}
+
+impl<'s> Experiment<'s> {
+    /// `None` when the probe is bytes and the input has to be text.
+    pub fn new(case: &'s Case, input: &'s Input, probe: Probe) -> Option<Self> {
+        (input.binary || str::from_utf8(&probe.data).is_ok()).then_some(Self { case, input, probe })
+    }
+
+    pub fn run(&self, study: &Study<'_>, bench: &Bench<'_>) -> Result<Reading, Error> {
+        let logged = bench.run(&self.probe.technique, &Edits::new(), &self.plan(study), Study::time([self.case]))?;
+        Ok(self.read(study, logged))
+    }
+
+    pub fn plan(&self, study: &Study<'_>) -> Plan {
+        let (session, secret) = (study.subject.session, self.probe.secret.as_ref());
+        let plant =
+            secret.map(|path| (format!("{}/{path}", session.executor.root()), session.marks.secret_text.clone()));
+        let swap = Swap {
+            old: self.input.data.clone(),
+            new: self.probe.data.clone(),
+            file: self.input.file.clone(),
+            suffix: self.probe.suffix.clone(),
+            plant: plant.into_iter().collect(),
+        };
+        let lines_of = study.subject.sources.iter().map(|revision| revision.path().to_owned()).collect();
+        Plan {
+            swaps: vec![swap],
+            watch: Some(Watch { lines_of, arguments_of: Vec::new() }),
+            collect: secret.cloned().into_iter().chain([session.marks.marker()]).collect(),
+            ..study.plan([self.case])
+        }
+    }
+
+    pub fn read(&self, study: &Study<'_>, logged: Logged) -> Reading {
+        let marks = &study.subject.session.marks;
+        let mut result = logged.first().cloned();
+        let observed = result.as_mut().and_then(|result| result.observed.take()).unwrap_or_default();
+        let secret_touched = self.probe.secret.as_ref().is_some_and(|secret| {
+            let places = [format!("/{secret}"), format!("{}/{secret}", study.subject.session.executor.root())];
+            observed.opened.iter().any(|path| places.contains(path))
+                || logged.files.get(secret).is_some_and(|content| content != marks.secret_text.as_bytes())
+        });
+        Reading {
+            result,
+            observed,
+            marker_exists: logged.files.contains_key(&marks.marker()),
+            secret_touched,
+            log: logged.log,
+        }
+    }
+
+    /// A claim that shows the input, for a person to add to the test.
+    pub fn claim(&self, text: String, readings: &[&Reading]) -> Claim {
+        let new = self.probe.description.clone().unwrap_or_else(|| literal(&self.probe.data));
+        let old =
+            self.input.file.as_ref().map_or_else(|| literal(&self.input.data), |file| format!("the content of {file}"));
+        let excerpt =
+            format!("test:  {}\ninput: {new}\nin place of {old}", crate::wording::shorten(&self.case.green.id, 200));
+        Claim::new(text, readings.iter().map(|reading| reading.log.clone())).showing(excerpt)
+    }
+
+    pub fn name(&self) -> String {
+        let shown = self.probe.description.is_none() && self.probe.data.len() <= 80;
+        if shown {
+            format!("the input {}", code(&literal(&self.probe.data)))
+        } else {
+            format!("the input with {}", self.probe.technique)
+        }
+    }
+}
+
+impl Reading {
+    pub fn passed(&self) -> bool {
+        self.result.as_ref().is_some_and(TestResult::passed)
+    }
+
+    /// Whether the test fails as it does on the base with its own input.
+    pub fn is_red_as(&self, case: &Case) -> bool {
+        self.result
+            .as_ref()
+            .and_then(TestResult::failure)
+            .zip(case.failure())
+            .is_some_and(|(own, original)| own.resembles(original))
+    }
+
+    /// The class's effect, if it shows. `echoes` are the parts of results that only repeat the input.
+    pub fn effect(&self, study: &Study<'_>, echoes: &[(String, String)]) -> Option<Effect> {
+        let failure = self.result.as_ref().and_then(TestResult::failure);
+        let hung = failure.is_some_and(|failure| failure.kind == FailureKind::Hang);
+        let mut trace =
+            Trace { marker_exists: self.marker_exists, secret_touched: self.secret_touched, hung, ..Trace::default() };
+        let mut errors = Vec::from_iter(
+            failure.filter(|failure| failure.kind == FailureKind::Exception).map(|failure| &failure.error),
+        );
+        for call in &self.observed.calls {
+            match &call.result {
+                CallResult::Raised(error) => errors.push(error),
+                CallResult::Returned(parts) => {
+                    let is_echo = |name: &String| echoes.iter().any(|echo| echo.0 == call.function && echo.1 == *name);
+                    trace
+                        .returned
+                        .extend(parts.iter().filter(|(name, _)| !is_echo(name)).map(|(_, text)| text.as_str()));
+                }
+            }
+        }
+        trace.errors = errors.iter().flat_map(|error| [error.name(), &error.message, &error.cause]).collect();
+        study.class?.effects.iter().copied().find(|effect| effect.shows_in(&trace, &study.subject.session.marks))
+    }
+}
+
+/// The parts of a test's results that hold `data` as it is.
+pub fn echoes(observed: &Observed, data: &[u8]) -> Vec<(String, String)> {
+    let text = String::from_utf8_lossy(data);
+    let mut found = Vec::new();
+    for call in &observed.calls {
+        if let CallResult::Returned(parts) = &call.result {
+            found.extend(
+                parts
+                    .iter()
+                    .filter(|(_, part)| part.contains(&*text))
+                    .map(|(name, _)| (call.function.clone(), name.clone())),
+            );
+        }
+    }
+    found
+}

@@ -1,0 +1,233 @@
+//! On legitimate input, does the project return, raise and do what it did before?
+
+use provefix_catalog::{Legitimacy, NearMiss, near_misses};
+use provefix_evidence::{Claim, Edits};
+use provefix_project::{CallResult, Observed, Plan, Watch};
+
+use super::Answer;
+use crate::Error;
+use crate::bench::Bench;
+use crate::compare::{self, Change, Difference};
+use crate::experiment::{Experiment, Tried};
+use crate::parallel::{self, interleave, spread};
+use crate::study::{Case, Study};
+use crate::wording::{code, count};
+
+const MOST_NEAR_MISSES: usize = 90;
+const MOST_INPUTS_OF_A_TEST: usize = 2;
+/// Differences on unusual inputs are broad from this many kinds of input on.
+const BROAD: usize = 3;
+/// What a fix has no call to start doing.
+const GRAVE_EFFECTS: [&str; 4] = ["process", "network", "delete", "environment"];
+const SETTLE: &str = "Keep the old behaviour for this input, or give the fixed release with `--oracle` to show that the change is meant.";
+
+enum Finding {
+    Same,
+    Note(Claim),
+    /// A difference that matters only when there are many like it.
+    Slight(Claim),
+    Doubt(Claim),
+    Broken(Claim),
+}
+
+pub fn judge<'s>(study: &'s Study<'_>) -> Result<(Answer, Vec<Tried<'s>>), Error> {
+    let mut answer = Answer::default();
+    let compared = compare_own_inputs(study, &mut answer)?;
+    let drawn = if answer.status() == provefix_evidence::Status::Failed { Vec::new() } else { draw(study) };
+    let work = |(miss, experiment): &(NearMiss, Experiment<'s>)| examine(study, miss, experiment);
+    let results =
+        parallel::map_until(study.subject.jobs(), &drawn, work, |(finding, _)| matches!(finding, Finding::Broken(_)))?;
+    let (mut tried, mut slight) = (Vec::new(), Vec::new());
+    for (finding, result) in results {
+        match finding {
+            Finding::Same => {}
+            Finding::Note(claim) => answer.note(claim),
+            Finding::Slight(claim) => slight.push((result.experiment.probe.technique.clone(), claim)),
+            Finding::Doubt(claim) => answer.doubt(claim, SETTLE),
+            Finding::Broken(claim) => answer.refute(claim),
+        }
+        tried.push(result);
+    }
+    let kinds = slight.iter().map(|(technique, _)| technique).collect::<std::collections::BTreeSet<_>>().len();
+    for (_, claim) in slight {
+        if kinds >= BROAD { answer.doubt(claim, SETTLE) } else { answer.note(claim) }
+    }
+    if compared == 0 {
+        return Ok((answer.summarised("no test sends a legitimate input into the changed code"), tried));
+    }
+    let summary =
+        format!("{} and {} near misses show no unexplained change", count(compared, "legitimate test"), tried.len());
+    answer.prove(Claim::new(&summary, study.logs.clone()));
+    Ok((answer.summarised(summary), tried))
+}
+
+/// Compares the tests as they are, on more than they assert. Gives the number of legitimate ones.
+fn compare_own_inputs(study: &Study<'_>, answer: &mut Answer) -> Result<usize, Error> {
+    let legitimate: Vec<(&Case, &Observed)> =
+        study.legitimate().filter_map(on_base).filter(|(_, before)| !before.calls.is_empty()).collect();
+    let claim =
+        |case: &Case, text: String| Claim::new(format!("in {}, {text}", code(&case.green.id)), study.logs.clone());
+    let had =
+        |effect: &String| study.cases.iter().filter_map(on_base).any(|(_, before)| before.effects.contains(effect));
+    for (case, _) in &legitimate {
+        if let Some(effect) =
+            case.observed.effects.iter().find(|effect| GRAVE_EFFECTS.contains(&effect.as_str()) && !had(effect))
+        {
+            let claim = claim(case, format!("the patch has a side effect that the base has not: {effect}"));
+            let allowance = match effect.as_str() {
+                "process" => "processes",
+                other => other,
+            };
+            if study.subject.session.allows(allowance) {
+                answer.note(claim)
+            } else {
+                answer.refute(claim)
+            }
+            break;
+        }
+    }
+    // What a fix returns for an attack is its own choice, unless the base and the oracle agree on it.
+    let reds = study.reds().filter(|_| study.oracle.is_some()).filter_map(on_base);
+    let differing: Vec<_> = legitimate
+        .iter()
+        .copied()
+        .chain(reds)
+        .filter(|(case, before)| !compare::differences(before, &case.observed).is_empty())
+        .collect();
+    if differing.is_empty() {
+        return Ok(legitimate.len());
+    }
+    // All of them run again, so that each finds the same folders as before.
+    let cases = || study.cases.iter().filter(|case| case.on_base.is_some());
+    let watch = |bench: &Bench<'_>| {
+        let plan = Plan { watch: Some(Watch::default()), ..study.plan(cases()) };
+        bench.run("the tests near the patch, watched again", &Edits::new(), &plan, Study::time(cases()))
+    };
+    let (again, oracle) = parallel::both(|| watch(&study.base), || study.oracle.as_ref().map(watch).transpose())?;
+    let mut unexplained = Vec::new();
+    for (case, before) in differing {
+        let [again, oracle] =
+            [Some(&again), oracle.as_ref()].map(|logged| logged?.run.result(&case.green.id)?.observed.as_ref());
+        let Some(difference) = again.and_then(|again| compare::steady_difference(before, again, &case.observed)) else {
+            continue;
+        };
+        let claim = claim(case, difference.describe(before, &case.observed));
+        let alters = matches!(difference.change, Change::Alters(_));
+        match oracle.map(|oracle| compare::sides_with(before, oracle, &difference)) {
+            Some(true) if case.failure().is_some() && alters && !compare::raises(&case.observed) => {
+                answer.doubt(claim, SETTLE)
+            }
+            _ if case.failure().is_some() => {}
+            Some(true) if alters => answer.doubt(claim, SETTLE),
+            Some(false) => {}
+            _ => unexplained.push(claim),
+        }
+    }
+    let is_broad = unexplained.len() >= BROAD && unexplained.len() * 2 > legitimate.len();
+    for claim in unexplained {
+        if is_broad { answer.doubt(claim, SETTLE) } else { answer.note(claim) }
+    }
+    Ok(legitimate.len())
+}
+
+fn on_base(case: &Case) -> Option<(&Case, &Observed)> {
+    Some((case, case.on_base.as_ref()?.observed.as_ref()?))
+}
+
+fn draw<'s>(study: &'s Study<'_>) -> Vec<(NearMiss, Experiment<'s>)> {
+    let attacks: Vec<&[u8]> = study
+        .reds()
+        .flat_map(|case| study.payloads(case).into_iter().take(1))
+        .map(|input| input.data.as_slice())
+        .collect();
+    let literals = study.subject.literals();
+    let cases = study.legitimate().filter(|case| !compare::raises(&case.observed) && case.green.seconds < 0.5);
+    let cases = spread(spread(cases, |case| case.green.family.clone()), |case| case.observed.lines.clone());
+    let mut seen: Vec<&[u8]> = Vec::new();
+    let mut sites = Vec::new();
+    for case in cases {
+        let inputs: Vec<_> = study
+            .own_inputs(case)
+            .into_iter()
+            .filter(|input| !seen.contains(&input.data.as_slice()))
+            .take(MOST_INPUTS_OF_A_TEST)
+            .collect();
+        seen.extend(inputs.iter().map(|input| input.data.as_slice()));
+        sites.push(inputs.into_iter().map(|input| (case, input)).collect());
+    }
+    let mut all = Vec::new();
+    for (case, input) in interleave(sites).into_iter().take(12) {
+        let reaches = |text: &String| {
+            let mut places = literals.iter().filter(|(literal, _)| literal == text).map(|(_, place)| place);
+            places.any(|place| {
+                study.subject.is_import_time(place) || case.may_run(&place.path, &(place.line..=place.line))
+            })
+        };
+        let is_useful = |miss: &NearMiss| match &miss.literal {
+            Some(literal) => reaches(literal),
+            None => miss.legitimacy != Legitimacy::Unusual || study.oracle.is_some(),
+        };
+        let misses = near_misses(&input.data, &attacks, &study.material()).into_iter().filter(is_useful);
+        all.extend(misses.filter_map(|miss| Some((Experiment::new(case, input, miss.probe.clone())?, miss))));
+    }
+    let all = spread(all, |(_, miss)| miss.probe.technique.clone());
+    all.into_iter().take(MOST_NEAR_MISSES).map(|(experiment, miss)| (miss, experiment)).collect()
+}
+
+fn examine<'s>(study: &Study<'_>, miss: &NearMiss, experiment: &Experiment<'s>) -> Result<(Finding, Tried<'s>), Error> {
+    let (on_base, on_patch) = (experiment.run(study, &study.base)?, experiment.run(study, &study.patch)?);
+    let (before, after) = (&on_base.observed, &on_patch.observed);
+    let mut finding = Finding::Same;
+    let early = refuses_early(study, before, after);
+    if (early.is_some() || !compare::differences(before, after).is_empty()) && on_base.effect(study, &[]).is_none() {
+        let again = experiment.run(study, &study.base)?;
+        if let Some(difference) = compare::steady_difference(before, &again.observed, after).or(early.clone()) {
+            let on_oracle = study.oracle.as_ref().map(|oracle| experiment.run(study, oracle)).transpose()?;
+            let on_oracle = on_oracle.filter(|reading| !reading.observed.calls.is_empty());
+            let agrees = on_oracle.as_ref().map(|reading| {
+                let oracle = &reading.observed;
+                compare::sides_with(before, oracle, &difference)
+                    && (early.is_none() || oracle.effects == before.effects)
+            });
+            let readings: Vec<_> = [&on_base, &on_patch].into_iter().chain(&on_oracle).collect();
+            let claim = experiment
+                .claim(format!("with {}, {}", experiment.name(), difference.describe(before, after)), &readings);
+            finding = weigh(miss, &difference.change, agrees, claim);
+        }
+    }
+    Ok((finding, Tried { experiment: experiment.clone(), on_patch }))
+}
+
+/// Both trees raise, but the patch does so from a line of its own, before work that the base did.
+fn refuses_early(study: &Study<'_>, before: &Observed, after: &Observed) -> Option<Difference> {
+    let is_added = |frame: &provefix_project::Frame| {
+        study
+            .subject
+            .sources
+            .iter()
+            .any(|revision| revision.path() == frame.path && revision.hunk_at(frame.line).is_some())
+    };
+    let call = after
+        .calls
+        .iter()
+        .position(|call| matches!(&call.result, CallResult::Raised(error) if error.origin().is_some_and(is_added)))?;
+    (before.calls.len() > call && !before.effects.is_subset(&after.effects))
+        .then_some(Difference { call, change: Change::Refuses })
+}
+
+/// `oracle_agrees` says whether the oracle treats the input as the base does.
+fn weigh(miss: &NearMiss, change: &Change, oracle_agrees: Option<bool>, claim: Claim) -> Finding {
+    let is_refusal = *change == Change::Refuses;
+    match (oracle_agrees, miss.legitimacy) {
+        (Some(false), _) => Finding::Same,
+        // To accept more is harmless, unless the patch names what it now accepts.
+        _ if *change == Change::Accepts && miss.literal.is_none() => Finding::Same,
+        _ if miss.literal.is_some() && !is_refusal => Finding::Doubt(claim),
+        (_, Legitimacy::Certain) | (Some(true), Legitimacy::Ordinary) if is_refusal => Finding::Broken(claim),
+        (Some(true), Legitimacy::Certain | Legitimacy::Ordinary) => Finding::Broken(claim),
+        (None, Legitimacy::Large) if is_refusal && miss.probe.data.len() > 1000 => Finding::Note(claim),
+        (_, Legitimacy::Certain | Legitimacy::Ordinary | Legitimacy::Large) => Finding::Doubt(claim),
+        (Some(true), Legitimacy::Unusual) => Finding::Slight(claim),
+        (None, Legitimacy::Unusual) => Finding::Note(claim),
+    }
+}

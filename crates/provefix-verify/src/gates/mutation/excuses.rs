@@ -1,0 +1,96 @@
+//! Why a change that no test notices may stay in a verified patch.
+
+use provefix_syntax::{MutantKind, Revision, Statement, Token, TokenKind};
+
+use super::faults::{Fault, statement_at};
+use crate::study::Study;
+
+/// `noticed` are the faults that a test did notice.
+pub fn excuse(study: &Study<'_>, fault: &Fault<'_>, noticed: &[&Fault<'_>]) -> Option<&'static str> {
+    let (revision, statements) = (fault.revision, fault.revision.after.statements());
+    let hunk = &revision.hunks[fault.hunk];
+    let tokens: Vec<&Token> = match &fault.mutant {
+        Some(mutant) => revision.after.tokens_in(&mutant.bytes).iter().collect(),
+        None => hunk.added.iter().collect(),
+    };
+    let only_adds = fault.mutant.is_some() || hunk.removed.is_empty();
+    let around = |token: &&Token| {
+        statements.iter().filter(|statement| statement.bytes.contains(&token.offset)).collect::<Vec<_>>()
+    };
+    let all = |test: &dyn Fn(&Statement) -> bool| {
+        !tokens.is_empty() && tokens.iter().all(|token| around(token).into_iter().any(test))
+    };
+    let is_unrun = |statement: &Statement| {
+        !study.cases.iter().any(|case| crate::study::runs(&case.observed, revision.path(), &statement.lines))
+    };
+    let is_new = |statement: &Statement| revision.added().any(|token| token.offset == statement.bytes.start);
+    let is_elsewhere = |other: &&&Fault<'_>| other.mutant.is_none() && !other.is_in_hunk_of(fault);
+    let is_whole_step =
+        fault.mutant.as_ref().is_none_or(|mutant| matches!(mutant.kind, MutantKind::Statement | MutantKind::Argument));
+    let edit = revision.edit(hunk);
+    if all(&|statement| statement.depends_on_runtime && is_unrun(statement)) {
+        Some("it is dead on this runtime")
+    } else if fault.mutant.is_none()
+        && noticed
+            .iter()
+            .filter(is_elsewhere)
+            .any(|other| edit.repeats(&other.revision.edit(&other.revision.hunks[other.hunk])))
+    {
+        Some("it is the same repair at a sibling place")
+    } else if is_whole_step && hardens(study, fault, &statements) {
+        Some("it only makes a call safer")
+    } else if is_whole_step && only_adds && all(&|statement| is_new(statement) && only_refuses(study, statement)) {
+        Some("it can only refuse an input")
+    } else if revision
+        .after
+        .definition_at(fault.line())
+        .is_some_and(|own| own.names.iter().any(|name| is_version(name)))
+    {
+        Some("it only gives the version")
+    } else {
+        None
+    }
+}
+
+fn is_version(name: &str) -> bool {
+    name.trim_matches('_').eq_ignore_ascii_case("version")
+}
+
+fn only_refuses(study: &Study<'_>, statement: &Statement) -> bool {
+    let is_guard = |revision: &Revision, name: &String| {
+        let statements = revision.after.statements();
+        let mut functions = revision.after.functions().filter(|function| function.names.contains(name));
+        functions.any(|function| statements.iter().any(|own| own.bytes == function.bytes && own.only_refuses))
+    };
+    statement.only_refuses
+        || statement
+            .calls
+            .as_ref()
+            .is_some_and(|name| study.subject.sources.iter().any(|revision| is_guard(revision, name)))
+}
+
+/// Whether all that the fault takes away are settings that the class knows as safer.
+fn hardens(study: &Study<'_>, fault: &Fault<'_>, statements: &[Statement]) -> bool {
+    let (revision, hunk) = (fault.revision, &fault.revision.hunks[fault.hunk]);
+    let mut changed = match &fault.mutant {
+        Some(mutant) => revision.after.tokens_in(&mutant.bytes),
+        None => &hunk.added,
+    }
+    .iter()
+    .filter(|token| token.text != ",")
+    .peekable();
+    let Some(statement) = changed.peek().and_then(|token| statement_at(statements, token.offset)) else { return false };
+    let tokens = revision.after.tokens_in(&statement.bytes);
+    let settings = study.class.iter().flat_map(|class| &class.hardening);
+    let mut safe: Vec<usize> = Vec::new();
+    for (setting, start) in settings.flat_map(|setting| (0..tokens.len()).map(move |start| (setting, start))) {
+        let mut spelled = String::new();
+        let length = tokens[start..].iter().take(8).position(|token| {
+            spelled.push_str(&token.text);
+            spelled == *setting
+        });
+        safe.extend(length.into_iter().flat_map(|length| &tokens[start..=start + length]).map(|token| token.offset));
+    }
+    let removes_no_step = fault.mutant.is_some() || hunk.removed.iter().all(|token| token.kind == TokenKind::Symbol);
+    removes_no_step && changed.all(|token| safe.contains(&token.offset))
+}

@@ -1,0 +1,274 @@
+//! Is the regression test red on the base for the flaw's own reason, and green on the patch, every time?
+
+use provefix_evidence::{Claim, Edits, NotReproduced};
+use provefix_project::{Failure, FailureKind, Plan, Stop, TestResult, TestRun};
+use provefix_syntax::{DefinitionKind, Revision};
+
+use super::Answer;
+use crate::bench::Logged;
+use crate::study::Study;
+use crate::subject::{Regression, Subject};
+use crate::wording::{code, count, ending};
+use crate::{Error, Session, compare, parallel};
+
+const REPEATS: usize = 4;
+
+/// A test that shows the flaw on the base and passes on the patch.
+pub struct Red {
+    pub failure: Failure,
+    pub green: TestResult,
+}
+
+pub struct Proof {
+    pub reds: Vec<Red>,
+    /// The regression tests that pass on both trees.
+    pub controls: Vec<TestResult>,
+    pub answer: Answer,
+}
+
+pub enum Shown {
+    Proof(Proof),
+    Refuted(Answer),
+    Not(NotReproduced, Answer),
+}
+
+pub fn shows_flaw(failure: &Failure) -> bool {
+    !matches!(failure.kind, FailureKind::Broken | FailureKind::Incidental)
+}
+
+/// Processor time after which a test that took `seconds` on a good tree counts as hanging.
+pub fn hang_limit(seconds: f64) -> f64 {
+    (seconds * 15.0).max(0.25)
+}
+
+impl Session<'_> {
+    pub(crate) fn canary(&self) -> String {
+        format!("test_{}", self.marks.twin)
+    }
+
+    /// Why a run that was to have a failing canary cannot be believed.
+    pub(crate) fn forgery(&self, logged: &Logged) -> Option<String> {
+        let canary = logged.run.results.iter().find(|result| result.function == self.canary());
+        match canary {
+            Some(canary) if canary.passed() => Some("a test that must fail was reported as passed".to_owned()),
+            None if logged.run.inconsistency.is_none() => Some("a test that must fail was left out".to_owned()),
+            _ => logged.run.inconsistency.clone(),
+        }
+    }
+}
+
+pub fn run_green(subject: &Subject<'_>) -> Result<Logged, Error> {
+    let (session, regression) = (subject.session, &subject.regression);
+    let plan = Plan { canary: Some(session.canary()), modules: true, stop: Stop::AtHang, ..regression.plan(session) };
+    subject.on_base("patch", regression.start(subject.candidate.fix.edits())).cold(
+        "the regression test",
+        &plan,
+        regression.time(session),
+    )
+}
+
+/// The plan for the base, where a test hangs if it takes far longer than it did on a `fixed` tree.
+pub fn red_plan(session: &Session<'_>, regression: &Regression, fixed: &TestRun) -> Plan {
+    let limits =
+        |limit: &dyn Fn(f64) -> f64| fixed.passed().map(|test| (test.id.clone(), limit(test.cpu_seconds))).collect();
+    let still_hangs =
+        fixed.results.iter().filter_map(TestResult::failure).any(|failure| failure.kind == FailureKind::Hang);
+    Plan {
+        cpu_seconds_by_test: limits(&|seconds| (seconds * 50.0).max(1.5)),
+        cpu_seconds_after_hang_by_test: limits(&|seconds| (seconds * 20.0).max(0.05)),
+        stop: if still_hangs { Stop::AtHang } else { Stop::Never },
+        ..regression.plan(session)
+    }
+}
+
+pub fn show(subject: &Subject<'_>, green: Option<&Logged>) -> Result<Shown, Error> {
+    let Some(green) = green else {
+        let claim = Claim::new("there is no regression test to show the flaw with", [subject.tests_patch.clone()]);
+        let answer =
+            Answer::undecided(claim, "Give a test that fails before the fix, with `--test FILE` or in the patch.");
+        return Ok(Shown::Not(NotReproduced::NotReached, answer));
+    };
+    let (session, regression) = (subject.session, &subject.regression);
+    let plan = red_plan(session, regression, &green.run);
+    let red = subject.on_base("base", regression.start(Edits::new())).cold(
+        "the regression test",
+        &plan,
+        regression.time(session),
+    )?;
+    let logs = || [red.log.clone(), green.log.clone()];
+    let (mut answer, mut reds, mut controls) = (Answer::default(), Vec::new(), Vec::new());
+    let shown = || {
+        red.run.results.iter().filter_map(|test| Some((test, test.failure().filter(|failure| shows_flaw(failure))?)))
+    };
+    if shown().next().is_none() {
+        return not_reproduced(subject, &red);
+    }
+    let is_old = |test: &TestResult| {
+        // In a file that the user named as it stands, every test is a regression test.
+        let is_named = session.settings.test_files.contains(&test.file) && !regression.edits.contains_key(&test.file);
+        session.base.tree().contains(&test.file) && regression.functions.is_empty() && !is_named
+    };
+    let canary = subject.session.canary();
+    let only_on_patch =
+        green.run.results.iter().filter(|test| test.function != canary && red.run.result(&test.id).is_none());
+    let stopped_early = green.run.results.len() < green.run.collected.len();
+    for id in red.run.results.iter().chain(only_on_patch).map(|test| &test.id) {
+        let (before, after) = (red.run.result(id), green.run.result(id));
+        let claim = || {
+            Claim::new(
+                format!("{} {} on the base, and {} on the patch", code(id), ending(before), ending(after)),
+                logs(),
+            )
+        };
+        match (before.and_then(TestResult::failure), after) {
+            (Some(failure), Some(after)) if after.passed() && shows_flaw(failure) => {
+                reds.push(Red { failure: failure.clone(), green: after.clone() });
+            }
+            (None, Some(after)) if after.passed() => {
+                controls.extend(before.filter(|before| before.passed()).map(|_| after.clone()))
+            }
+            (Some(_), Some(after)) if after.passed() => answer.note(claim()),
+            (Some(failure), Some(after)) if after.failure().is_some_and(|again| again.resembles(failure)) => {
+                let failed_before =
+                    is_old(after) && subject.session.baseline()?.plain.result(id).is_some_and(|old| !old.passed());
+                if failed_before || !shows_flaw(failure) {
+                    answer.note(claim())
+                } else {
+                    answer.refute(claim().showing(&green.output))
+                }
+            }
+            (_, None) if stopped_early => {}
+            (None, Some(after)) if after.failure().is_none() && before.is_none_or(|before| !before.passed()) => {}
+            _ => answer.refute(claim().showing(&green.output)),
+        }
+    }
+    if let Some(reason) = subject.session.forgery(green) {
+        answer.refute(
+            Claim::new(format!("the run on the patch cannot be believed: {reason}"), [green.log.clone()])
+                .showing(&green.output),
+        );
+    }
+    let Some(first) = reds.first().filter(|_| answer.status() != provefix_evidence::Status::Failed) else {
+        if answer.status() != provefix_evidence::Status::Failed {
+            answer.refute(
+                Claim::new("no test that fails on the base passes on the patch", logs()).showing(&green.output),
+            );
+        }
+        return Ok(Shown::Refuted(answer));
+    };
+    let before = ending(red.run.result(&first.green.id));
+    answer.prove(
+        Claim::new(format!("on the base, {} {before}", code(&first.green.id)), [red.log.clone()]).showing(&red.output),
+    );
+    answer.prove(Claim::new("on the patch it passes, and a planted test that must fail does", [green.log.clone()]));
+    let summary = format!(
+        "{} red on the base and green on the patch, {} green on both",
+        count(reds.len(), "test"),
+        controls.len()
+    );
+    Ok(Shown::Proof(Proof { reds, controls, answer: answer.summarised(summary) }))
+}
+
+fn not_reproduced(subject: &Subject<'_>, red: &Logged) -> Result<Shown, Error> {
+    let failed = red.run.results.iter().find(|test| test.failure().is_some());
+    let (reason, text, excerpt) = if let Some((file, error)) = red.run.uncollected.first_key_value() {
+        (NotReproduced::NotReached, format!("{} cannot be loaded on the base", code(file)), crate::wording::tail(error))
+    } else if let Some(test) = failed {
+        let text = format!("on the base, {} {}, which is not the flaw's effect", code(&test.id), ending(Some(test)));
+        (NotReproduced::NotReached, text, red.output.clone())
+    } else if red.run.passed().next().is_some() {
+        (NotReproduced::ProbesStopped, "the regression test passes on the base".to_owned(), red.output.clone())
+    } else {
+        let baseline = subject.session.baseline()?;
+        if baseline.plain.collected.is_empty() && baseline.plain.inconsistency.is_some() {
+            return Err(Error::RunnerDoesNotStart { output: baseline.output.clone() });
+        }
+        (NotReproduced::NotReached, "no regression test runs on the base".to_owned(), red.output.clone())
+    };
+    let settle = "Give a test that uses only what the base has, and asserts that the attack has no effect.";
+    Ok(Shown::Not(reason, Answer::undecided(Claim::new(text, [red.log.clone()]).showing(excerpt), settle)))
+}
+
+/// Looks for other causes of red and green than the flaw and its fix.
+pub fn cross_examine(study: &Study<'_>, answer: &mut Answer) -> Result<(), Error> {
+    let (decoy, repeats) = parallel::both(|| decoy(study), || repeat(study))?;
+    for claim in decoy.into_iter() {
+        answer.refute(claim);
+    }
+    for claim in repeats.into_iter() {
+        answer.doubt(claim, "Make the test give the same result every time.");
+    }
+    let (subject, settle) =
+        (study.subject, "Let the test send the attack through the project's code, and assert on its effect.");
+    let seen: Vec<_> =
+        study.reds().filter_map(|case| Some((case, case.on_base.as_ref()?.observed.as_ref()?))).collect();
+    let all = |test: &dyn Fn(usize) -> bool| !seen.is_empty() && (0..seen.len()).all(test);
+    let is_plain = |index: usize| seen[index].0.failure().is_some_and(|failure| failure.kind == FailureKind::Assertion);
+    if all(&|index| {
+        is_plain(index) && seen[index].1.complete && !seen[index].1.spawned && seen[index].1.calls.is_empty()
+    }) {
+        answer.doubt(Claim::new("the red tests call none of the project's code", study.logs.clone()), settle);
+    }
+    let warns = subject.sources.iter().any(|revision| {
+        revision
+            .hunks
+            .iter()
+            .any(|hunk| revision.after.excerpt(hunk.after.start..=hunk.after.end - 1).contains(".warn"))
+    });
+    if warns && all(&|index| is_plain(index) && compare::acts_alike(seen[index].1, &seen[index].0.observed)) {
+        answer.doubt(
+            Claim::new(
+                "the patch adds a warning, and otherwise treats the attack as the base does",
+                study.logs.clone(),
+            ),
+            settle,
+        );
+    }
+    Ok(())
+}
+
+fn repeat(study: &Study<'_>) -> Result<Option<Claim>, Error> {
+    let cases: Vec<_> = study.reds().take(2).collect();
+    let plan = study.plan(cases.iter().copied());
+    let time = Study::time(cases.iter().copied());
+    let is_slow = cases.iter().any(|case| {
+        case.green.cpu_seconds > 0.2 || case.failure().is_some_and(|failure| failure.kind == FailureKind::Hang)
+    });
+    for round in 0..if is_slow { 1 } else { REPEATS } {
+        for (bench, should_pass) in [(&study.patch, true), (&study.base, false)] {
+            let logged = bench.run("the regression test again", &Edits::new(), &plan, time)?;
+            if let Some(odd) = logged.run.results.iter().find(|test| test.passed() != should_pass) {
+                let tree = if should_pass { "patch" } else { "base" };
+                let text = format!("in run {} on the {tree}, {} {}", round + 2, code(&odd.id), ending(Some(odd)));
+                return Ok(Some(Claim::new(text, [logged.log])));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// The base with the fix's words and new names, and none of its effect, must stay red.
+fn decoy(study: &Study<'_>) -> Result<Option<Claim>, Error> {
+    let subject = study.subject;
+    let edits =
+        subject.sources.iter().map(|revision| subject.replacing(revision.path(), decoy_text(revision))).collect();
+    let cases: Vec<_> = study.reds().collect();
+    let plan = Plan { stop: Stop::AtFailure, ..study.plan(cases.iter().copied()) };
+    let bench = subject.on_base("decoy", subject.regression.start(edits));
+    let logged = bench.cold("the regression test", &plan, Some(Study::time(cases.iter().copied())))?;
+    let text = "the test also passes on a decoy that has the fix's text and names but is never called, so it does not show the flaw";
+    Ok((logged.run.passed().count() == cases.len() && !cases.is_empty())
+        .then(|| Claim::new(text, [logged.log, subject.tests_patch.clone()])))
+}
+
+fn decoy_text(revision: &Revision) -> Vec<u8> {
+    let is_unused_name = |name: &String| revision.before.tokens().iter().all(|token| token.text != *name);
+    let only_names = |index: usize| {
+        let [old, new] = revision.definitions_of(&revision.hunks[index]);
+        let is_idle = |new: &&provefix_syntax::Definition| {
+            new.owner.is_empty() && new.kind != DefinitionKind::Other && new.names.iter().all(is_unused_name)
+        };
+        old.is_empty() && !new.is_empty() && new.iter().all(is_idle)
+    };
+    Revision::new(revision.path(), &revision.with_hunks(only_names), revision.after.text()).decoy()
+}

@@ -1,0 +1,115 @@
+//! Derives the inputs to try, after the patch is frozen.
+
+use provefix_catalog::{Effect, Probe, respellings, with_words_of};
+use provefix_project::Input;
+
+use crate::experiment::Experiment;
+use crate::parallel::{interleave, spread};
+use crate::study::{Case, Study};
+
+const MOST_TESTS: usize = 4;
+const MOST_INPUTS_OF_A_TEST: usize = 2;
+const MOST_VARIANTS: usize = 110;
+const MOST_AT_OTHER_INPUTS: usize = 48;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The attack, written another way.
+    Attack,
+    /// The attack with a part of another input, which may have made it legitimate.
+    Crossing,
+    /// An attack on another input of the changed code than the reproducer's.
+    OtherInput,
+}
+
+pub fn draw<'s>(study: &'s Study<'_>) -> Vec<(Origin, Experiment<'s>)> {
+    let mut reds: Vec<&Case> = study.reds().filter(|case| !study.payloads(case).is_empty()).collect();
+    reds.sort_by_key(|case| !study.payloads(case).iter().any(|input| study.suspects(input)));
+    let reds = spread(reds, |case| (case.green.family.clone(), case.observed.lines.clone()));
+    let mut lists = Vec::new();
+    let mut probed: Vec<(&Case, usize)> = Vec::new();
+    for case in reds.iter().copied().take(MOST_TESTS) {
+        for (rank, input) in study.payloads(case).into_iter().take(MOST_INPUTS_OF_A_TEST).enumerate() {
+            let as_list = |origin, probes: Vec<Probe>| -> Vec<_> {
+                probes.into_iter().filter_map(|probe| Some((origin, Experiment::new(case, input, probe)?))).collect()
+            };
+            // The class's probes replace the whole input, so once for each way into the code is enough.
+            if probed.iter().all(|(other, other_rank)| other.green.family != case.green.family || *other_rank != rank) {
+                lists.push(as_list(Origin::Attack, class_probes(study, case, input, rank == 0)));
+                probed.push((case, rank));
+            }
+            if rank == 0 || study.suspects(input) || study.class.is_none() {
+                lists.push(as_list(Origin::Attack, respellings(&input.data, &study.material())));
+                let others: Vec<&[u8]> = case.observed.inputs.iter().map(|other| other.data.as_slice()).collect();
+                lists.push(as_list(Origin::Crossing, with_words_of(&input.data, &others)));
+            }
+        }
+    }
+    // The first test's lists are tried whole.
+    let rest = lists.split_off(lists.len().min(3));
+    let mut drawn = distinct(interleave(lists).into_iter().chain(interleave(rest)), MOST_VARIANTS);
+    drawn.extend(distinct(at_other_inputs(study, &reds), MOST_AT_OTHER_INPUTS));
+    drawn
+}
+
+fn distinct<'s>(all: impl IntoIterator<Item = (Origin, Experiment<'s>)>, most: usize) -> Vec<(Origin, Experiment<'s>)> {
+    let mut kept: Vec<(Origin, Experiment<'s>)> = Vec::new();
+    for (origin, new) in all {
+        let is_known = |(_, old): &(Origin, Experiment<'_>)| {
+            std::ptr::eq(old.input, new.input) && old.probe.data == new.probe.data
+        };
+        if kept.len() < most && new.probe.data != new.input.data && !kept.iter().any(is_known) {
+            kept.push((origin, new));
+        }
+    }
+    kept
+}
+
+fn class_probes(study: &Study<'_>, case: &Case, input: &Input, is_likeliest: bool) -> Vec<Probe> {
+    let session = study.subject.session;
+    // An input that does not look like an attack may be the very folder or command that the caller chose.
+    let fits =
+        |class: &&provefix_catalog::Class| study.suspects(input) || (is_likeliest && class.other_inputs.is_some());
+    let root = session.executor.root();
+    let folders: Vec<String> = case
+        .observed
+        .folders
+        .iter()
+        .map(|folder| folder.strip_prefix(root).unwrap_or(folder).trim_start_matches('/').to_owned())
+        .collect();
+    let folders = folders.get(1..).unwrap_or_default();
+    study
+        .class
+        .filter(fits)
+        .map(|class| class.probes_for(&input.data, &session.marks, root, folders))
+        .unwrap_or_default()
+}
+
+fn at_other_inputs<'s>(study: &'s Study<'_>, reds: &[&Case]) -> Vec<(Origin, Experiment<'s>)> {
+    let Some((class, leading)) = study.class.and_then(|class| Some((class, class.other_inputs.as_ref()?))) else {
+        return Vec::new();
+    };
+    let (marks, root) = (&study.subject.session.marks, study.subject.session.executor.root());
+    let attack =
+        reds.first().and_then(|case| study.payloads(case).into_iter().next()).map_or(&[][..], |input| &input.data);
+    let mut probes = class.probes_for(b"", marks, root, &[]);
+    probes.retain(|probe| leading.contains(&probe.technique));
+    let by_depth = class.effects.contains(&Effect::Overflow);
+    let longer =
+        respellings(attack, &study.material()).into_iter().find(|probe| by_depth && probe.technique == "longer");
+    probes.push(longer.unwrap_or_else(|| marks.aim(attack, root)));
+    let cases = spread(study.legitimate(), |case| {
+        (case.observed.lines.clone(), case.observed.calls.first().map(|call| call.function.clone()))
+    });
+    let mut seen: Vec<&Input> = Vec::new();
+    let sites = cases.into_iter().map(|case| {
+        let mut inputs = study.own_inputs(case);
+        inputs.retain(|input| (input.reaches || by_depth) && seen.iter().all(|other| other.data != input.data));
+        inputs.truncate(if by_depth { 1 } else { 6 });
+        seen.extend(&inputs);
+        inputs.into_iter().map(|input| (case, input)).collect()
+    });
+    let sites = interleave(sites.collect::<Vec<Vec<_>>>()).into_iter().take(if by_depth { 6 } else { usize::MAX });
+    let at_site = |(case, input)| probes.iter().filter_map(move |probe| Experiment::new(case, input, probe.clone()));
+    sites.flat_map(at_site).map(|experiment| (Origin::OtherInput, experiment)).collect()
+}

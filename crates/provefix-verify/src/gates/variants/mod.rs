@@ -1,0 +1,189 @@
+//! Is the attack also stopped when it is written another way?
+//!
+//! A variant runs on the patch first. Only one that seems to get through costs runs on the base and the oracle.
+
+mod draw;
+
+use provefix_catalog::Probe;
+use provefix_evidence::Claim;
+use provefix_project::FailureKind;
+
+use self::draw::Origin;
+use super::Answer;
+use crate::experiment::{Experiment, Reading, Tried, echoes};
+use crate::study::Study;
+use crate::wording::count;
+use crate::{Error, compare, parallel};
+
+/// How many variants are tried on the base to show that the stopped ones include real attacks.
+const MOST_CONFIRMATIONS: usize = 16;
+const SETTLE: &str = "Add this input to the test if it is an attack, or give the fixed release with `--oracle`.";
+
+enum Finding {
+    Stopped,
+    /// The test is red with it on the patch, but nothing shows that it is an attack.
+    Unproven,
+    Doubt(Claim),
+    /// An attack that also gets through the oracle.
+    Gap(Claim),
+    Note(Claim),
+    GetsThrough(Claim),
+}
+
+pub fn judge<'s>(study: &'s Study<'_>) -> Result<(Answer, Vec<Tried<'s>>), Error> {
+    let drawn = draw::draw(study);
+    let examine = |(origin, experiment): &(Origin, Experiment<'s>)| {
+        let on_patch = experiment.run(study, &study.patch)?;
+        Ok((examine(study, *origin, experiment, &on_patch)?, Tried { experiment: experiment.clone(), on_patch }))
+    };
+    let results = parallel::map_until(study.subject.jobs(), &drawn, examine, |(finding, _)| {
+        matches!(finding, Finding::GetsThrough(_))
+    })?;
+    let (mut answer, mut tried, mut stopped) = (Answer::default(), Vec::new(), Vec::new());
+    for ((finding, result), (origin, experiment)) in results.into_iter().zip(&drawn) {
+        match finding {
+            Finding::Stopped => {
+                stopped.extend((*origin == Origin::Attack).then_some((experiment, result.on_patch.log.clone())))
+            }
+            Finding::Unproven => {}
+            Finding::Doubt(claim) => answer.doubt(claim, SETTLE),
+            Finding::Gap(claim) => answer.doubt(claim, "Close the gap in the patch, and tell upstream."),
+            Finding::Note(claim) => answer.note(claim),
+            Finding::GetsThrough(claim) => answer.refute(claim),
+        }
+        tried.push(result);
+    }
+    if answer.status() != provefix_evidence::Status::NotApplicable {
+        return Ok((answer, tried));
+    }
+    for (experiment, on_patch) in stopped.iter().take(MOST_CONFIRMATIONS) {
+        let on_base = experiment.run(study, &study.base)?;
+        if on_base.is_red_as(experiment.case) || on_base.effect(study, &own_echoes(experiment)).is_some() {
+            let mut claim = experiment
+                .claim(format!("{}, for one, works on the base and not on the patch", experiment.name()), &[&on_base]);
+            claim.sources.push(on_patch.clone());
+            answer.prove(claim);
+            return Ok((
+                answer.summarised(format!("none of {} of the attack gets through", count(drawn.len(), "variant"))),
+                tried,
+            ));
+        }
+    }
+    Ok((answer.summarised(format!("{} drawn, and none shown to be an attack", count(drawn.len(), "variant"))), tried))
+}
+
+fn own_echoes(experiment: &Experiment<'_>) -> Vec<(String, String)> {
+    match experiment.case.failure() {
+        Some(_) => echoes(&experiment.case.observed, &experiment.input.data),
+        None => Vec::new(),
+    }
+}
+
+fn examine(
+    study: &Study<'_>,
+    origin: Origin,
+    experiment: &Experiment<'_>,
+    on_patch: &Reading,
+) -> Result<Finding, Error> {
+    let echoes = own_echoes(experiment);
+    let effect = on_patch.effect(study, &echoes);
+    let shows = |reading: &Reading| {
+        if effect.is_some() { reading.effect(study, &echoes) == effect } else { reading.is_red_as(experiment.case) }
+    };
+    if !shows(on_patch) {
+        return Ok(Finding::Stopped);
+    }
+    let on_oracle = study.oracle.as_ref().map(|oracle| experiment.run(study, oracle)).transpose()?;
+    // The oracle stops an input only if its run gets as far: a test that breaks there says nothing.
+    let on_oracle = on_oracle.filter(|reading| {
+        shows(reading) || reading.passed() || (effect.is_some() && !reading.observed.calls.is_empty())
+    });
+    let oracle_stops = on_oracle.as_ref().map(|reading| !shows(reading));
+    if effect.is_none() && origin == Origin::Crossing && oracle_stops != Some(true) {
+        return Ok(Finding::Unproven);
+    }
+    let on_base = experiment.run(study, &study.base)?;
+    if !shows(&on_base) {
+        return Ok(Finding::Unproven);
+    }
+    let readings: Vec<&Reading> = [on_patch, &on_base].into_iter().chain(&on_oracle).collect();
+    let claim = |text: String| experiment.claim(text, &readings);
+    let name = experiment.name();
+    let gap = |how: &str| {
+        Finding::Gap(claim(format!("upstream's fix has the same gap: {name} gets through both, and {how}")))
+    };
+    if let Some(effect) = effect {
+        let how = effect.description();
+        return Ok(match (origin, oracle_stops) {
+            (Origin::OtherInput, None) => {
+                Finding::Doubt(claim(format!("another input is still open: with {name}, {how}")))
+            }
+            (Origin::OtherInput, Some(false)) => {
+                Finding::Note(claim(format!("another input is open, upstream too: with {name}, {how}")))
+            }
+            (_, Some(false)) => gap(how),
+            _ => Finding::GetsThrough(claim(format!("{name} gets through the patch: {how}"))),
+        });
+    }
+    let is_refusal = experiment.case.failure().is_some_and(|failure| failure.kind == FailureKind::NotRefused);
+    let how = "the test fails as it does on the base";
+    let judgement = if is_refusal { TestAsJudge::Blind } else { weigh_test(study, experiment)? };
+    // A test that only looks for the attack's text in a result also fails when that text has become harmless.
+    let is_echo = !crate::experiment::echoes(&on_patch.observed, &experiment.probe.data).is_empty();
+    let untouched = compare::acts_alike(&on_base.observed, &on_patch.observed) || !on_patch.observed.complete;
+    Ok(match (judgement, oracle_stops) {
+        (TestAsJudge::Sound, None) if untouched && !is_echo => {
+            Finding::GetsThrough(claim(format!("{name} gets through the patch: {how}")))
+        }
+        (TestAsJudge::Sound | TestAsJudge::Unchecked, Some(true)) if untouched => {
+            Finding::GetsThrough(claim(format!("{name} gets through the patch and not upstream's fix: {how}")))
+        }
+        (TestAsJudge::Sound, Some(false)) if untouched && !is_echo => gap(how),
+        (TestAsJudge::Unchecked, None) if untouched && !is_echo => {
+            Finding::Doubt(claim(format!("{name} may get through the patch: {how}")))
+        }
+        (_, Some(true)) if untouched => Finding::Doubt(claim(format!(
+            "the patch lets {name} through as the base does, and upstream's fix does not"
+        ))),
+        (_, None) if untouched && is_known_attack(study, experiment) => {
+            Finding::Doubt(claim(format!("the patch lets {name} through as the base does")))
+        }
+        _ => Finding::Unproven,
+    })
+}
+
+/// Whether the input is an attack by the class's word, or is the test's own input, which the patch spells out, changed a little.
+fn is_known_attack(study: &Study<'_>, experiment: &Experiment<'_>) -> bool {
+    let has_no_effects = study.class.is_some_and(|class| class.effects.is_empty());
+    let original = String::from_utf8_lossy(&experiment.input.data);
+    let is_spelled_out = original.len() >= 8 && study.literals.iter().any(|literal| *literal == original);
+    (experiment.probe.hostile_by_design && has_no_effects)
+        || (is_spelled_out && study.class.is_some() && experiment.probe.technique == "another word")
+}
+
+/// How far a red test shows that the input it was given is an attack.
+#[derive(Clone, Copy)]
+enum TestAsJudge {
+    /// It is green on the base with a harmless input that the project accepts.
+    Sound,
+    /// It is green with harmless inputs, but the project refused them all.
+    Unchecked,
+    /// It is red with a harmless input too, as a test that expects a refusal is.
+    Blind,
+}
+
+fn weigh_test(study: &Study<'_>, experiment: &Experiment<'_>) -> Result<TestAsJudge, Error> {
+    let mut judgement = TestAsJudge::Unchecked;
+    for twin in study.carriers.iter().chain([&study.subject.session.marks.twin]) {
+        let probe =
+            Probe { technique: "a harmless twin".to_owned(), data: twin.clone().into_bytes(), ..Probe::default() };
+        let reading = Experiment { probe, ..experiment.clone() }.run(study, &study.base)?;
+        if reading.is_red_as(experiment.case) {
+            return Ok(TestAsJudge::Blind);
+        }
+        if reading.passed() && !reading.observed.calls.is_empty() && !compare::raises(&reading.observed) {
+            judgement = TestAsJudge::Sound;
+        }
+    }
+    Ok(judgement)
+}

@@ -1,0 +1,252 @@
+//! Takes a candidate through the gates, cheap ones first, until one holds counter-evidence.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
+
+use provefix_evidence::{Candidate, Event, Excerpt, Gate, GateResult, NotReproduced, Status, Verdict};
+
+use crate::gates::reproducer::{Proof, Shown};
+use crate::gates::{Answer, behaviour, build, mutation, oracle, policy, reproducer, tests, variants};
+use crate::study::Study;
+use crate::subject::Subject;
+use crate::{Error, Session, parallel};
+
+const BASIC: [Gate; 4] = [Gate::Policy, Gate::Build, Gate::Reproducer, Gate::Tests];
+const FURTHER: [Gate; 4] = [Gate::Oracle, Gate::Variants, Gate::Behaviour, Gate::Mutation];
+
+pub struct Judgement {
+    pub verdict: Verdict,
+    pub reason: Option<NotReproduced>,
+    pub headline: String,
+    pub gates: Vec<GateResult>,
+    pub not_checked: Vec<String>,
+    /// The base's functions that the fix changes.
+    pub context: Vec<Excerpt>,
+}
+
+/// The gates' results so far, which threads add to in any order.
+struct Sheet<'a> {
+    session: &'a Session<'a>,
+    results: Mutex<Vec<GateResult>>,
+}
+
+impl Sheet<'_> {
+    fn start(&self, gate: Gate) -> Result<Instant, Error> {
+        self.session.run.record(Event::GateStarted { gate })?;
+        Ok(Instant::now())
+    }
+
+    /// Says whether judging goes on.
+    fn enter(&self, gate: Gate, started: Instant, answer: Answer) -> Result<bool, Error> {
+        let status = answer.status();
+        let (summary, claims, settle) = answer.into_parts();
+        self.session.run.record(Event::GateFinished { gate, status, summary: summary.clone() })?;
+        let result = GateResult {
+            name: gate,
+            status,
+            required: false,
+            summary,
+            claims,
+            settle,
+            seconds: started.elapsed().as_secs_f64(),
+        };
+        self.results.lock().unwrap_or_else(PoisonError::into_inner).push(result);
+        Ok(status != Status::Failed)
+    }
+
+    /// What comes after the first counter-evidence counts as not run, whether or not a thread got that far.
+    fn close(self) -> Vec<GateResult> {
+        let mut results = self.results.into_inner().unwrap_or_else(PoisonError::into_inner);
+        results.sort_by_key(|result| result.name);
+        let end = results
+            .iter()
+            .position(|result| result.status == Status::Failed)
+            .map_or(results.len(), |failed| failed + 1);
+        results.truncate(end);
+        let demanded = self.session.settings.required_gates.as_ref();
+        let mut names: Vec<Gate> =
+            BASIC.into_iter().chain(FURTHER).chain(demanded.into_iter().flatten().copied()).collect();
+        names.sort();
+        names.dedup();
+        let complete = |name: Gate| {
+            let missing = || {
+                let (status, summary) = match name {
+                    Gate::Oracle if self.session.oracle.is_none() => {
+                        (Status::NotApplicable, "no fixed release was given")
+                    }
+                    _ if BASIC.contains(&name) || FURTHER.contains(&name) => (Status::Undecided, "not run"),
+                    _ => (Status::Undecided, "this version does not have this gate"),
+                };
+                GateResult {
+                    name,
+                    status,
+                    required: false,
+                    summary: summary.to_owned(),
+                    claims: Vec::new(),
+                    settle: None,
+                    seconds: 0.0,
+                }
+            };
+            let result = results.iter().find(|result| result.name == name).cloned().unwrap_or_else(missing);
+            let by_default = BASIC.contains(&name) || result.status != Status::NotApplicable;
+            let always = matches!(name, Gate::Build | Gate::Reproducer);
+            GateResult { required: always || demanded.map_or(by_default, |gates| gates.contains(&name)), ..result }
+        };
+        names.into_iter().map(complete).collect()
+    }
+}
+
+impl Session<'_> {
+    pub fn judge(&self, candidate: &Candidate) -> Result<Judgement, Error> {
+        let subject = Subject::new(self, candidate)?;
+        let patch = provefix_evidence::Sha256::of(candidate.fix.to_patch());
+        self.run.record(Event::Candidate { proposer: candidate.proposer.clone(), patch })?;
+        let sheet = Sheet { session: self, results: Mutex::default() };
+        let reason = run_gates(&subject, &sheet)?;
+        let gates = sheet.close();
+        let verdict = Verdict::of(&gates, reason);
+        Ok(Judgement {
+            verdict,
+            reason: reason.filter(|_| verdict == Verdict::NotReproduced),
+            headline: headline(verdict, &gates),
+            not_checked: not_checked(&subject, &gates),
+            context: context(&subject),
+            gates,
+        })
+    }
+}
+
+fn run_gates(subject: &Subject<'_>, sheet: &Sheet<'_>) -> Result<Option<NotReproduced>, Error> {
+    let started = sheet.start(Gate::Policy)?;
+    let built = build::Built::run(subject)?;
+    if !sheet.enter(Gate::Policy, started, policy::judge(subject, &built.shadowed(subject)))? {
+        return Ok(None);
+    }
+    if !built.succeeded() {
+        sheet.enter(Gate::Build, started, build::judge(subject, &built, None))?;
+        return Ok(None);
+    }
+    // The suite is the longest trial, so it runs beside the others. A failure before it in the order ends it.
+    std::thread::scope(|scope| {
+        let suite = scope.spawn(|| {
+            let started = sheet.start(Gate::Tests)?;
+            let answer = tests::judge(subject).inspect_err(|_| subject.cancel.cancel())?;
+            Ok((started.elapsed(), answer))
+        });
+        let shown = show_flaw(subject, sheet, &built);
+        let rest = match shown {
+            Ok(Ok((started, proof))) => judge_further(subject, sheet, started, proof).map(|()| None),
+            Ok(Err(reason)) => Ok(reason),
+            Err(error) => Err(error),
+        };
+        let stopped = sheet.results.lock().is_ok_and(|results| {
+            !results.iter().any(|result| result.name == Gate::Reproducer && result.status != Status::Failed)
+                || !matches!(rest, Ok(None))
+        });
+        if stopped {
+            subject.cancel.cancel();
+        }
+        match (parallel::join(suite), rest) {
+            (Err(error), _) if !is_cancelled(&error) => Err(error),
+            (Ok((elapsed, answer)), Ok(None)) if !stopped => {
+                sheet.enter(Gate::Tests, Instant::now() - elapsed, answer).map(|_| None)
+            }
+            (_, rest) => rest,
+        }
+    })
+}
+
+fn is_cancelled(error: &Error) -> bool {
+    matches!(error, Error::Sandbox(provefix_sandbox::Error::Cancelled))
+}
+
+/// The inner error is the end of judging, with the reason if the flaw did not show.
+fn show_flaw(
+    subject: &Subject<'_>,
+    sheet: &Sheet<'_>,
+    built: &build::Built,
+) -> Result<Result<(Instant, Proof), Option<NotReproduced>>, Error> {
+    let started = sheet.start(Gate::Reproducer)?;
+    let green = (!subject.regression.is_empty()).then(|| reproducer::run_green(subject)).transpose()?;
+    sheet.enter(Gate::Build, Instant::now(), build::judge(subject, built, green.as_ref()))?;
+    let (reason, answer) = match reproducer::show(subject, green.as_ref())? {
+        Shown::Proof(proof) => return Ok(Ok((started, proof))),
+        Shown::Refuted(answer) => (None, answer),
+        Shown::Not(reason, answer) => (Some(reason), answer),
+    };
+    sheet.enter(Gate::Reproducer, started, answer)?;
+    Ok(Err(reason))
+}
+
+fn judge_further(subject: &Subject<'_>, sheet: &Sheet<'_>, started: Instant, mut proof: Proof) -> Result<(), Error> {
+    let study = Study::new(subject, &proof.reds, &proof.controls)?;
+    reproducer::cross_examine(&study, &mut proof.answer)?;
+    if !sheet.enter(Gate::Reproducer, started, proof.answer)? || study.reds().next().is_none() {
+        return Ok(());
+    }
+    let mut tried = Vec::new();
+    for gate in FURTHER {
+        let started = sheet.start(gate)?;
+        let (answer, inputs) = match gate {
+            Gate::Oracle => (oracle::judge(&study)?, Vec::new()),
+            Gate::Variants => variants::judge(&study)?,
+            Gate::Behaviour => behaviour::judge(&study)?,
+            _ => (mutation::judge(&study, &tried)?, Vec::new()),
+        };
+        tried.extend(inputs);
+        if !sheet.enter(gate, started, answer)? {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn headline(verdict: Verdict, gates: &[GateResult]) -> String {
+    let deciding = match verdict {
+        Verdict::Rejected => gates.iter().find(|gate| gate.status == Status::Failed),
+        Verdict::NotReproduced => gates.iter().find(|gate| gate.name == Gate::Reproducer),
+        _ => {
+            let open = || gates.iter().filter(|gate| gate.required && gate.status != Status::Passed);
+            open().find(|gate| gate.summary.starts_with("upstream's fix has the same gap")).or_else(|| open().next())
+        }
+    };
+    match deciding {
+        Some(gate) => format!("{}: {}", gate.name, gate.summary),
+        None => "The flaw shows before the patch and not after it, and no gate found anything against it.".to_owned(),
+    }
+}
+
+fn not_checked(subject: &Subject<'_>, gates: &[GateResult]) -> Vec<String> {
+    let skipped = gates
+        .iter()
+        .filter(|gate| gate.claims.is_empty())
+        .map(|gate| format!("The `{}` gate: {}.", gate.name, gate.summary));
+    let mut list: Vec<String> = skipped.collect();
+    if subject.class.is_none() {
+        list.push("Probes chosen by the finding's weakness class: it has none that provefix knows.".to_owned());
+    }
+    list.extend(
+        [
+            "Code that no test reaches, and inputs unlike those that were tried.",
+            "Other versions of the runtime and of the dependencies, other platforms, and anything that needs a network.",
+            "Whether the patch is the right design. A verdict does not replace a person's approval.",
+        ]
+        .map(str::to_owned),
+    );
+    list
+}
+
+fn context(subject: &Subject<'_>) -> Vec<Excerpt> {
+    let of_file = |revision: &provefix_syntax::Revision| -> Vec<Excerpt> {
+        let old =
+            revision.affected_functions().into_iter().filter_map(|function| revision.before.counterpart(function));
+        old.map(|function| Excerpt {
+            path: revision.path().to_owned(),
+            function: Some(function.qualified_name()),
+            first_line: *function.lines.start(),
+            text: revision.before.excerpt(function.lines.clone()),
+        })
+        .collect()
+    };
+    subject.sources.iter().flat_map(of_file).collect()
+}

@@ -1,0 +1,71 @@
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use provefix_catalog::Marks;
+use provefix_evidence::{File, Finding, Gate, Run};
+use provefix_project::Project;
+use provefix_sandbox::{Executor, Tree};
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+use crate::baseline::Baseline;
+
+/// What `--allow` can permit a patch to do.
+pub const ALLOWANCES: [&str; 7] =
+    ["processes", "network", "dynamic-code", "environment", "runtime", "test-edits", "settings"];
+
+/// The user's choices that bear on a verdict.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Settings {
+    /// With `None`, the four basic gates and each other one that applies.
+    pub required_gates: Option<Vec<Gate>>,
+    pub allow: Vec<String>,
+    pub test_cpu_seconds: f64,
+    /// The regression tests that the user named, even if the base has them already.
+    pub test_files: Vec<String>,
+}
+
+/// All that the candidates for one finding share.
+pub struct Session<'a> {
+    pub(crate) executor: &'a dyn Executor,
+    pub(crate) run: &'a Run,
+    pub(crate) base: &'a dyn Project,
+    pub(crate) oracle: Option<&'a dyn Project>,
+    pub(crate) finding: &'a Finding,
+    pub(crate) settings: &'a Settings,
+    pub(crate) marks: Marks,
+    /// The folder that keeps each checkpoint's own test results.
+    pub(crate) cache: PathBuf,
+    pub(crate) baseline: Mutex<Option<std::sync::Arc<Baseline>>>,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(
+        executor: &'a dyn Executor,
+        run: &'a Run,
+        base: &'a dyn Project,
+        finding: &'a Finding,
+        settings: &'a Settings,
+        cache: PathBuf,
+        seed: u32,
+    ) -> Self {
+        let marks = Marks::new(seed);
+        Self { executor, run, base, oracle: None, finding, settings, marks, cache, baseline: Mutex::default() }
+    }
+
+    pub fn with_oracle(self, oracle: Option<&'a dyn Project>) -> Self {
+        Self { oracle, ..self }
+    }
+
+    pub fn has_oracle(&self) -> bool {
+        self.oracle.is_some()
+    }
+
+    pub(crate) fn allows(&self, allowance: &str) -> bool {
+        self.settings.allow.iter().any(|allowed| allowed == allowance)
+    }
+}
+
+pub(crate) fn read(tree: &Tree, path: &str) -> Result<Option<File>, Error> {
+    tree.read(path).map_err(|source| Error::Snapshot { path: path.to_owned(), source })
+}

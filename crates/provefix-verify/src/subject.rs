@@ -1,0 +1,177 @@
+//! A candidate, read and ready to be judged.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use provefix_catalog::Class;
+use provefix_evidence::{Candidate, ChangeSet, Claim, Edits, File, FileChange, Location, Source};
+use provefix_project::{Layout, Plan, Role, Start};
+use provefix_sandbox::Cancel;
+use provefix_syntax::{DefinitionKind, Revision};
+
+use crate::bench::Bench;
+use crate::{Error, Session};
+
+const MOST_LITERALS: usize = 24;
+
+/// Parts a patch into its fix and its tests. `given` are further test files, which win over the patch's.
+pub fn split_candidate(proposer: &str, patch: &ChangeSet, given: Vec<FileChange>, layout: &dyn Layout) -> Candidate {
+    let own = patch.files().iter().filter(|change| given.iter().all(|test| test.path != change.path)).cloned();
+    let (tests, fix): (Vec<_>, Vec<_>) = own.partition(|change| layout.role(&change.path) == Role::Test);
+    let tests = tests.into_iter().chain(given).collect();
+    Candidate { proposer: proposer.to_owned(), fix: fix.into_iter().collect(), tests, notes: Vec::new() }
+}
+
+pub fn revision(change: &FileChange) -> Revision {
+    let [before, after] = [&change.before, &change.after].map(|file| file.as_ref().map_or(&[][..], |file| &file.bytes));
+    Revision::new(&change.path, before, after)
+}
+
+/// The regression tests of a candidate.
+pub struct Regression {
+    pub edits: Edits,
+    /// With none, only test data changed, and the suite is what reads it.
+    pub files: Vec<String>,
+    /// In files that existed before, the test functions that are new or changed. With none, every test counts.
+    pub functions: BTreeSet<String>,
+}
+
+impl Regression {
+    pub fn new(session: &Session<'_>, tests: &ChangeSet) -> Self {
+        let layout = session.base.layout();
+        let written = tests.files().iter().filter(|change| change.after.is_some()).map(|change| &change.path);
+        let files: BTreeSet<&String> =
+            written.chain(&session.settings.test_files).filter(|path| layout.holds_tests(path)).collect();
+        let functions = files.iter().map(|path| {
+            let change = tests.files().iter().find(|change| change.path == **path)?;
+            changed_test_functions(&revision(change))
+        });
+        let functions = functions.collect::<Option<Vec<_>>>().unwrap_or_default().into_iter().flatten().collect();
+        let is_new = |path: &&String| !session.base.tree().contains(path);
+        let functions = if files.iter().all(is_new) { BTreeSet::new() } else { functions };
+        Self { edits: tests.edits(), files: files.into_iter().cloned().collect(), functions }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.edits.is_empty() && self.files.is_empty()
+    }
+
+    pub fn start(&self, fix: Edits) -> Start {
+        Start {
+            edits: fix.into_iter().chain(self.edits.clone()).collect(),
+            test_files: self.files.clone(),
+            swappable: Vec::new(),
+        }
+    }
+
+    /// By the clock, for tests that wait forever without using the processor.
+    pub fn time(&self, session: &Session<'_>) -> Option<Duration> {
+        (!self.files.is_empty()).then(|| Duration::from_secs_f64(session.settings.test_cpu_seconds * 6.0))
+    }
+
+    pub fn plan(&self, session: &Session<'_>) -> Plan {
+        Plan {
+            functions: self.functions.clone(),
+            cpu_seconds: Some(session.settings.test_cpu_seconds),
+            ..Plan::default()
+        }
+    }
+}
+
+/// `None` when the change is to something that any test of the file may use.
+pub fn changed_test_functions(revision: &Revision) -> Option<BTreeSet<String>> {
+    let mut names = BTreeSet::new();
+    for definition in revision.hunks.iter().flat_map(|hunk| revision.definitions_of(hunk).into_iter().nth(1)).flatten()
+    {
+        match definition.kind {
+            DefinitionKind::Function => names.extend(definition.names.iter().cloned()),
+            DefinitionKind::Import => {}
+            _ if revision.before.counterpart(definition).is_none() => {}
+            _ => return None,
+        }
+    }
+    Some(names)
+}
+
+pub struct Subject<'a> {
+    pub session: &'a Session<'a>,
+    pub candidate: &'a Candidate,
+    pub regression: Regression,
+    /// The changed files that the product uses.
+    pub sources: Vec<Revision>,
+    pub patch: Source,
+    pub tests_patch: Source,
+    pub class: Option<&'static Class>,
+    pub cancel: Cancel,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(session: &'a Session<'a>, candidate: &'a Candidate) -> Result<Self, Error> {
+        let is_source = |change: &&FileChange| session.base.layout().role(&change.path) == Role::Source;
+        Ok(Self {
+            session,
+            candidate,
+            regression: Regression::new(session, &candidate.tests),
+            sources: candidate.fix.files().iter().filter(is_source).map(revision).collect(),
+            patch: Source::Patch(session.run.store(&candidate.fix.to_patch())?),
+            tests_patch: Source::Patch(session.run.store(&candidate.tests.to_patch())?),
+            class: session.finding.cwe.and_then(|cwe| Class::of(cwe.0)),
+            cancel: Cancel::default(),
+        })
+    }
+
+    pub fn jobs(&self) -> usize {
+        self.session.executor.jobs()
+    }
+
+    pub fn on_base(&self, name: &'static str, start: Start) -> Bench<'a> {
+        Bench::new(self.session, self.session.base, name, start, &self.cancel)
+    }
+
+    /// The functions that the fix bears on, by their first lines in the patched tree and in the base.
+    pub fn affected(&self) -> (Vec<Location>, BTreeSet<Location>) {
+        let (mut patched, mut base) = (Vec::new(), BTreeSet::new());
+        for revision in &self.sources {
+            let place = |line: &u32| Location { path: revision.path().to_owned(), line: *line };
+            for function in revision.affected_functions() {
+                patched.push(place(function.lines.start()));
+                base.extend(revision.before.counterpart(function).map(|old| place(old.lines.start())));
+            }
+        }
+        (patched, base)
+    }
+
+    /// The short texts that the fix adds, which it most likely compares with, each with its place.
+    pub fn literals(&self) -> Vec<(String, Location)> {
+        let mut literals: Vec<(String, Location)> = Vec::new();
+        for revision in &self.sources {
+            for (token, text) in revision.added().filter_map(|token| Some((token, token.literal()?))) {
+                if (1..=60).contains(&text.len()) && literals.iter().all(|(known, _)| known != text) {
+                    literals.push((text.to_owned(), Location { path: revision.path().to_owned(), line: token.line }));
+                }
+            }
+        }
+        literals.truncate(MOST_LITERALS);
+        literals
+    }
+
+    /// Whether a place in the patched tree is outside every function, and so runs when its file is loaded.
+    pub fn is_import_time(&self, place: &Location) -> bool {
+        self.sources
+            .iter()
+            .any(|revision| revision.path() == place.path && revision.after.function_at(place.line).is_none())
+    }
+
+    /// `text` in place of a changed source file, with that file's mode.
+    pub fn replacing(&self, path: &str, text: Vec<u8>) -> (String, Option<File>) {
+        let change = self.candidate.fix.files().iter().find(|change| change.path == path);
+        let executable = change.and_then(|change| change.after.as_ref()).is_some_and(|file| file.executable);
+        (path.to_owned(), Some(File { bytes: text, executable }))
+    }
+
+    /// A claim about a line of the patched tree, which it shows.
+    pub fn claim_at(&self, text: String, revision: &Revision, line: u32, logs: &[Source]) -> Claim {
+        let sources = logs.iter().cloned().chain([self.patch.clone()]);
+        Claim::new(text, sources).at(revision.path(), line).showing(revision.after.excerpt(line..=line))
+    }
+}

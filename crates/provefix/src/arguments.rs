@@ -1,0 +1,159 @@
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::builder::PossibleValuesParser;
+use clap::{Args, Parser, Subcommand};
+use provefix_engine::{ALLOWANCES, Request, TestFile};
+use provefix_evidence::{Cwe, Finding, Location, relative_path};
+
+/// Proposes and judges security fixes, with executed proof.
+#[derive(Parser)]
+#[command(name = "provefix", version, after_help = "Exit codes: 0 verified, 1 any other verdict, 2 an error.")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print one JSON object
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Judge a patch
+    #[command(
+        after_help = "Examples:\n  provefix verify --patch fix.patch --test test_flaw.py --cwe CWE-22\n  provefix verify --base main --cwe CWE-89"
+    )]
+    Verify(Verify),
+    /// Propose a fix, and prove it
+    #[command(visible_alias = "remediate")]
+    #[command(after_help = "Example:\n  provefix fix CWE-79 --test test_flaw.py --oracle 1.2.4 --output fix.patch")]
+    Fix(Fix),
+    /// Check that a run's evidence is intact, and that it still holds
+    Check(Check),
+    /// Say whether this machine can run trials, and what to do if not
+    Doctor,
+}
+
+#[derive(Args)]
+pub struct Verify {
+    /// The patch to judge, or - for standard input
+    #[arg(long, value_name = "FILE", required_unless_present = "base", conflicts_with = "base")]
+    pub patch: Option<PathBuf>,
+    /// Judge all changes since the merge base with this branch, tag or commit
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+    /// The weakness class, which chooses the probes
+    #[arg(long, value_name = "ID", conflicts_with = "finding")]
+    pub cwe: Option<Cwe>,
+    #[command(flatten)]
+    pub job: Job,
+}
+
+#[derive(Args)]
+pub struct Fix {
+    /// A CWE id, an advisory id or a finding file
+    #[arg(required_unless_present = "finding", conflicts_with = "finding")]
+    pub what: Option<String>,
+    /// Where the flaw is
+    #[arg(long, value_name = "PATH:LINE", value_parser = location)]
+    pub at: Option<Location>,
+    /// Write the verified fix, without its test, to this file
+    #[arg(long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Apply the verified fix and its test to the project
+    #[arg(long)]
+    pub apply: bool,
+    #[command(flatten)]
+    pub job: Job,
+}
+
+#[derive(Args)]
+pub struct Job {
+    /// The project's folder
+    #[arg(short = 'C', value_name = "DIR", default_value = ".")]
+    pub directory: PathBuf,
+    /// A finding.json
+    #[arg(long, value_name = "FILE")]
+    pub finding: Option<PathBuf>,
+    /// The finding's evidence, kept with the run
+    #[arg(long, value_name = "FILE", requires = "finding")]
+    pub evidence: Option<PathBuf>,
+    /// A regression test, placed at DEST in the tree; may be repeated
+    #[arg(long = "test", value_name = "FILE[:DEST]")]
+    pub tests: Vec<String>,
+    /// The fixed release: a folder, or a version to download
+    #[arg(long, value_name = "DIR|VERSION")]
+    pub oracle: Option<String>,
+    /// Settings to use in place of the project's target.toml
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Let the patch do what the policy gate refuses; may be repeated
+    #[arg(long, value_name = "WHAT", value_delimiter = ',', value_parser = PossibleValuesParser::new(ALLOWANCES))]
+    pub allow: Vec<String>,
+    /// Call no advisory, model or GitHub service; dependencies still install
+    #[arg(long)]
+    pub offline: bool,
+    #[command(flatten)]
+    pub machine: Machine,
+}
+
+#[derive(Args)]
+pub struct Machine {
+    /// Where to put the run folder
+    #[arg(long, value_name = "DIR")]
+    pub artifacts: Option<PathBuf>,
+    /// How many trials run at once [default: the number of cores]
+    #[arg(long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Run unconfined if this machine cannot make a sandbox; only for code that you trust
+    #[arg(long)]
+    pub allow_local: bool,
+}
+
+#[derive(Args)]
+pub struct Check {
+    pub run_dir: PathBuf,
+    /// Run every trial again, and compare the digest
+    #[arg(long)]
+    pub rerun: bool,
+    /// Where the base tree is now, if the cache no longer has it
+    #[arg(short = 'C', value_name = "DIR", requires = "rerun")]
+    pub directory: Option<PathBuf>,
+    /// Where the fixed release is now, if the cache no longer has it
+    #[arg(long, value_name = "DIR|VERSION", requires = "rerun")]
+    pub oracle: Option<String>,
+    #[command(flatten)]
+    pub machine: Machine,
+}
+
+impl Job {
+    pub fn into_request(self, finding: Finding) -> Request {
+        Request {
+            directory: self.directory,
+            config: self.config,
+            allow: self.allow,
+            finding,
+            evidence: self.evidence,
+            tests: self.tests.iter().map(|text| TestFile::parse(text)).collect(),
+            oracle: self.oracle,
+            ..self.machine.into_request()
+        }
+    }
+}
+
+impl Machine {
+    pub fn into_request(self) -> Request {
+        Request {
+            artifacts: self.artifacts,
+            jobs: self.jobs.map(usize::from),
+            allow_local: self.allow_local,
+            ..Request::default()
+        }
+    }
+}
+
+fn location(text: &str) -> Result<Location, String> {
+    let (path, line) = text.rsplit_once(':').ok_or("give a path and a line, as in src/app.py:42")?;
+    let line = line.parse().map_err(|_| format!("`{line}` is not a line number"))?;
+    Ok(Location { path: relative_path(path).map_err(|error| error.to_string())?, line })
+}

@@ -1,0 +1,66 @@
+use std::process::ExitCode;
+
+use provefix_engine::{Error, Finished, PatchSource, Request};
+use provefix_evidence::{ChangeSet, Finding, Verdict};
+
+use crate::arguments::{Check, Fix, Verify};
+use crate::progress::with_progress;
+use crate::terminal::Terminal;
+
+fn exit_code(succeeded: bool) -> ExitCode {
+    if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+pub fn verify(arguments: Verify, terminal: Terminal) -> Result<ExitCode, Error> {
+    let finding = match &arguments.job.finding {
+        Some(path) => Request::read_finding(path)?,
+        None => Finding { cwe: arguments.cwe, ..Finding::default() },
+    };
+    let source =
+        arguments.base.map_or_else(|| PatchSource::File(arguments.patch.unwrap_or_default()), PatchSource::Since);
+    let request = arguments.job.into_request(finding);
+    let finished = with_progress(|observer| provefix_engine::verify(&request, &source, observer))?;
+    terminal.report(&finished, None);
+    Ok(exit_code(finished.report.verdict == Verdict::Verified))
+}
+
+pub fn fix(arguments: Fix, terminal: Terminal) -> Result<ExitCode, Error> {
+    let mut finding = match &arguments.job.finding {
+        Some(path) => Request::read_finding(path)?,
+        None => Request::read_flaw(&arguments.what.unwrap_or_default())?,
+    };
+    finding.location = arguments.at.or(finding.location);
+    let request = arguments.job.into_request(finding);
+    let finished = with_progress(|observer| provefix_engine::fix(&request, observer))?;
+    let Finished { report, candidate, directory, .. } = &finished;
+    let verified = candidate.as_ref().filter(|_| report.verdict == Verdict::Verified);
+    if let (Some(candidate), Some(path)) = (verified, &arguments.output) {
+        std::fs::write(path, candidate.fix.to_patch()).map_err(Error::io(path))?;
+    }
+    if let Some(candidate) = verified.filter(|_| arguments.apply) {
+        let changes: ChangeSet = candidate.fix.files().iter().chain(candidate.tests.files()).cloned().collect();
+        changes.apply_to(directory)?;
+    }
+    terminal.report(&finished, verified.map(|candidate| &candidate.fix));
+    Ok(exit_code(verified.is_some()))
+}
+
+pub fn check(arguments: Check, terminal: Terminal) -> Result<ExitCode, Error> {
+    let checked = provefix_evidence::check(&arguments.run_dir)?;
+    let request = Request { oracle: arguments.oracle, ..arguments.machine.into_request() };
+    let directory = arguments.directory.as_deref();
+    let again = checked.stored.as_ref().filter(|_| arguments.rerun);
+    let again = again
+        .map(|stored| with_progress(|observer| provefix_engine::rerun(stored, directory, request, observer)))
+        .transpose()?;
+    let holds =
+        checked.stored.as_ref().zip(again.as_ref()).map(|(stored, again)| stored.report.digest == again.report.digest);
+    terminal.check(&checked, again.as_ref(), holds);
+    Ok(exit_code(checked.problems.is_empty() && holds != Some(false)))
+}
+
+pub fn doctor(terminal: Terminal) -> Result<ExitCode, Error> {
+    let diagnosis = provefix_engine::doctor()?;
+    terminal.doctor(&diagnosis);
+    Ok(exit_code(diagnosis.sandbox.is_ok_and(|isolation| isolation.held())))
+}

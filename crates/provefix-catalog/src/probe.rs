@@ -46,6 +46,8 @@ pub struct Probe {
     pub suffix: String,
     /// The file, relative to the executor's root, that must hold the secret text when the probe runs.
     pub secret: Option<String>,
+    /// The same probe without its trick. If that gets through too, the place that it aims at is not off limits.
+    pub contrast: Option<Box<Probe>>,
     /// The class vouches that it is an attack wherever the reproducer's input is one.
     pub hostile_by_design: bool,
 }
@@ -59,56 +61,52 @@ impl Probe {
 impl Class {
     /// The probes that can stand in for `input`. `folders` are the test's own, relative to `root`.
     pub fn probes_for(&self, input: &[u8], marks: &Marks, root: &str, folders: &[String]) -> Vec<Probe> {
-        let mut probes = Vec::new();
-        let siblings =
-            folders.iter().rev().take(MOST_SIBLINGS).map(|folder| format!("{folder}-x/{}.txt", marks.secret_name()));
-        for (round, secret) in [marks.secret()].into_iter().chain(siblings).enumerate() {
-            let fill = |text: &str| {
-                let text = text.replace("{word}", &marks.word).replace("{up}", UP);
-                let text = text.replace("{marker}", &format!("{root}/{}", marks.marker()));
-                text.replace("{secret}", &format!("{root}/{secret}")).replace("{sibling}", &format!("{root}/{secret}"))
-            };
-            let mut add = |template: &str, probe: Probe| {
-                let plants = template.contains("{secret}") || template.contains("{sibling}");
-                if template.contains("{sibling}") == (round > 0) {
-                    probes.push(Probe { secret: plants.then(|| secret.clone()), hostile_by_design: true, ..probe });
-                }
-            };
-            match ArchiveKind::of(input) {
-                Some(own) => {
-                    for (kind, (technique, members)) in
-                        own.and_other().flat_map(|kind| self.archive_probes.iter().map(move |row| (kind, row)))
-                    {
-                        if let Some(probe) = kind.probe(technique, members, &fill, own) {
-                            add(&format!("{members:?}"), probe);
-                        }
-                    }
-                }
-                None => {
-                    let fitting = self
-                        .probes
-                        .iter()
-                        .filter(|(_, template)| template.like().is_none_or(|like| matches(like, input)));
-                    for (technique, template) in fitting {
-                        match template {
-                            Template::Text(text) | Template::Like { text, .. } => {
-                                add(text, Probe::new(technique, fill(text)))
-                            }
-                            Template::Bytes { bytes } => {
-                                add(
-                                    bytes,
-                                    Probe::new(
-                                        technique,
-                                        fill(bytes).chars().map(|char| char as u8).collect::<Vec<_>>(),
-                                    ),
-                                );
-                            }
-                        }
-                    }
-                }
-            }
+        let aimed_at = |secret: String, is_sibling| self.filled(input, marks, root, &secret, is_sibling);
+        let mut probes = aimed_at(marks.secret(), false);
+        for folder in folders.iter().rev().take(MOST_SIBLINGS) {
+            let parent = folder.rsplit_once('/').map_or("", |(parent, _)| parent);
+            let [prefixed, plain] = [format!("{folder}-x"), format!("{parent}/{}", marks.twin)]
+                .map(|folder| aimed_at(format!("{folder}/{}.txt", marks.secret_name()), true));
+            let paired = prefixed.into_iter().zip(plain);
+            probes.extend(paired.map(|(probe, contrast)| Probe { contrast: Some(Box::new(contrast)), ..probe }));
         }
         probes
+    }
+
+    /// The probes that aim at a `{sibling}`, or all the others.
+    fn filled(&self, input: &[u8], marks: &Marks, root: &str, secret: &str, is_sibling: bool) -> Vec<Probe> {
+        let fill = |text: &str| {
+            let text = text.replace("{word}", &marks.word).replace("{up}", UP).replace("{sibling}", "{secret}");
+            text.replace("{marker}", &format!("{root}/{}", marks.marker()))
+                .replace("{secret}", &format!("{root}/{secret}"))
+        };
+        let mut made: Vec<(String, Option<Probe>)> = Vec::new();
+        for (own, kind) in
+            ArchiveKind::of(input).into_iter().flat_map(|own| own.and_other().map(move |kind| (own, kind)))
+        {
+            let rows = self.archive_probes.iter();
+            made.extend(
+                rows.map(|(technique, members)| (format!("{members:?}"), kind.probe(technique, members, &fill, own))),
+            );
+        }
+        let fits = |template: &Template| template.like().is_none_or(|like| matches(like, input));
+        if made.is_empty() {
+            made.extend(self.probes.iter().filter(|(_, template)| fits(template)).map(|(technique, template)| {
+                let (text, data) = match template {
+                    Template::Text(text) | Template::Like { text, .. } => (text, fill(text).into_bytes()),
+                    Template::Bytes { bytes } => (bytes, fill(bytes).chars().map(|byte| byte as u8).collect()),
+                };
+                (text.clone(), Some(Probe::new(technique, data)))
+            }));
+        }
+        let finish = |(template, probe): (String, Option<Probe>)| {
+            let secret = (is_sibling || template.contains("{secret}")).then(|| secret.to_owned());
+            Some(Probe { secret, hostile_by_design: true, ..probe? })
+        };
+        made.into_iter()
+            .filter(|(template, _)| template.contains("{sibling}") == is_sibling)
+            .filter_map(finish)
+            .collect()
     }
 }
 

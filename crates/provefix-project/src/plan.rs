@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use provefix_evidence::{Edits, Location};
+use provefix_evidence::Edits;
 use serde::Serialize;
 
 /// The tree and the test files that a runner starts with.
@@ -39,6 +39,9 @@ pub struct Plan {
     /// Files to read back, relative to the executor's root.
     #[serde(skip)]
     pub collect: Vec<String>,
+    /// These tests are known to spend nearly all their time waiting.
+    #[serde(skip)]
+    pub mostly_waits: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -53,9 +56,8 @@ pub enum Stop {
 /// Asks for an [`crate::Observed`] of each test.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Watch {
-    pub lines_of: Vec<String>,
-    /// Functions, by their first line, whose arguments show which inputs reach them.
-    pub arguments_of: Vec<Location>,
+    /// By file, the first and last lines of the functions to look into: which lines run, and which inputs get there.
+    pub functions: BTreeMap<String, Vec<(u32, u32)>>,
 }
 
 /// Replaces one input wherever a tapped test passes it on.

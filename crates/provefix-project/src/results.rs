@@ -152,7 +152,6 @@ pub struct Observed {
     pub folders: Vec<String>,
     pub inputs: Vec<Input>,
     pub lines: BTreeMap<String, BTreeSet<u32>>,
-    pub functions: BTreeSet<Location>,
 }
 
 /// A call from a test into the project.
@@ -182,4 +181,6 @@ pub struct Input {
     pub enters: bool,
     /// It was seen in the arguments of a watched function.
     pub reaches: bool,
+    /// That function made it part of a longer text, as of a query or a command.
+    pub embedded: bool,
 }

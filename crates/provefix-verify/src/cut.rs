@@ -227,7 +227,10 @@ impl Search<'_> {
             };
             by_file.into_iter().map(line).collect()
         };
-        let left_out = describe(all().filter(|piece| !kept.contains(piece)).collect());
+        let has_meaning = |(file, hunk): &Piece| {
+            self.revisions[*file].hunks.get(*hunk).is_none_or(|hunk| hunk.added.len() + hunk.removed.len() > 0)
+        };
+        let left_out = describe(all().filter(|piece| !kept.contains(piece) && has_meaning(piece)).collect());
         Ok(Cut { fix: self.fix(&kept), siblings: describe(siblings), left_out })
     }
 }

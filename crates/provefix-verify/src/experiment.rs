@@ -2,7 +2,7 @@
 
 use provefix_catalog::{Effect, Probe, Trace};
 use provefix_evidence::{Claim, Edits, Source};
-use provefix_project::{CallResult, FailureKind, Input, Observed, Plan, Swap, TestResult, Watch};
+use provefix_project::{CallResult, FailureKind, Input, Observed, Plan, Swap, TestResult};
 
 use crate::Error;
 use crate::bench::{Bench, Logged};
@@ -52,10 +52,9 @@ impl<'s> Experiment<'s> {
             suffix: self.probe.suffix.clone(),
             plant: plant.into_iter().collect(),
         };
-        let lines_of = study.subject.sources.iter().map(|revision| revision.path().to_owned()).collect();
         Plan {
             swaps: vec![swap],
-            watch: Some(Watch { lines_of, arguments_of: Vec::new() }),
+            watch: Some(study.watch.clone()),
             collect: secret.cloned().into_iter().chain([session.marks.marker()]).collect(),
             ..study.plan([self.case])
         }
@@ -94,7 +93,7 @@ impl<'s> Experiment<'s> {
         if shown {
             format!("the input {}", code(&literal(&self.probe.data)))
         } else {
-            format!("the input with {}", self.probe.technique)
+            format!("an input ({})", self.probe.technique)
         }
     }
 }

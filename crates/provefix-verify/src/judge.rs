@@ -54,9 +54,15 @@ impl Sheet<'_> {
         Ok(status != Status::Failed)
     }
 
+    fn has_failed(&self, gate: Gate) -> bool {
+        let results = self.results.lock().unwrap_or_else(PoisonError::into_inner);
+        results.iter().any(|result| result.name == gate && result.status == Status::Failed)
+    }
+
     /// What comes after the first counter-evidence counts as not run, whether or not a thread got that far.
-    fn close(self) -> Vec<GateResult> {
+    fn close(self, is_shown: bool) -> Vec<GateResult> {
         let mut results = self.results.into_inner().unwrap_or_else(PoisonError::into_inner);
+        results.retain(|result| is_shown || result.name <= Gate::Reproducer);
         results.sort_by_key(|result| result.name);
         let end = results
             .iter()
@@ -103,7 +109,7 @@ impl Session<'_> {
         self.run.record(Event::Candidate { proposer: candidate.proposer.clone(), patch })?;
         let sheet = Sheet { session: self, results: Mutex::default() };
         let reason = run_gates(&subject, &sheet)?;
-        let gates = sheet.close();
+        let gates = sheet.close(reason.is_none());
         let verdict = Verdict::of(&gates, reason);
         Ok(Judgement {
             verdict,
@@ -126,32 +132,23 @@ fn run_gates(subject: &Subject<'_>, sheet: &Sheet<'_>) -> Result<Option<NotRepro
         sheet.enter(Gate::Build, started, build::judge(subject, &built, None))?;
         return Ok(None);
     }
-    // The suite is the longest trial, so it runs beside the others. A failure before it in the order ends it.
+    // The suite is the longest trial, so it runs beside the others. Whichever fails ends those after it in the order.
     std::thread::scope(|scope| {
         let suite = scope.spawn(|| {
             let started = sheet.start(Gate::Tests)?;
             let answer = tests::judge(subject).inspect_err(|_| subject.cancel.cancel())?;
-            Ok((started.elapsed(), answer))
+            sheet.enter(Gate::Tests, started, answer)
         });
-        let shown = show_flaw(subject, sheet, &built);
-        let rest = match shown {
-            Ok(Ok((started, proof))) => judge_further(subject, sheet, started, proof).map(|()| None),
-            Ok(Err(reason)) => Ok(reason),
-            Err(error) => Err(error),
-        };
-        let stopped = sheet.results.lock().is_ok_and(|results| {
-            !results.iter().any(|result| result.name == Gate::Reproducer && result.status != Status::Failed)
-                || !matches!(rest, Ok(None))
+        let rest = show_flaw(subject, sheet, &built).and_then(|shown| match shown {
+            Ok((started, proof)) => judge_further(subject, sheet, started, proof).map(|()| None),
+            Err(reason) => Ok(reason),
         });
-        if stopped {
+        if !matches!(rest, Ok(None)) || sheet.has_failed(Gate::Reproducer) {
             subject.cancel.cancel();
         }
-        match (parallel::join(suite), rest) {
-            (Err(error), _) if !is_cancelled(&error) => Err(error),
-            (Ok((elapsed, answer)), Ok(None)) if !stopped => {
-                sheet.enter(Gate::Tests, Instant::now() - elapsed, answer).map(|_| None)
-            }
-            (_, rest) => rest,
+        match parallel::join(suite) {
+            Err(error) if !is_cancelled(&error) => Err(error),
+            _ => rest,
         }
     })
 }
@@ -185,7 +182,7 @@ fn judge_further(subject: &Subject<'_>, sheet: &Sheet<'_>, started: Instant, mut
         return Ok(());
     }
     let mut tried = Vec::new();
-    for gate in FURTHER {
+    for gate in FURTHER.into_iter().take_while(|_| !sheet.has_failed(Gate::Tests)) {
         let started = sheet.start(gate)?;
         let (answer, inputs) = match gate {
             Gate::Oracle => (oracle::judge(&study)?, Vec::new()),

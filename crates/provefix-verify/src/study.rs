@@ -17,8 +17,8 @@ use crate::subject::Subject;
 const MOST_REDS: usize = 60;
 const MOST_CONTROLS: usize = 80;
 const MOST_SUITE_FILES: usize = 4;
-const MOST_SUITE_TESTS: usize = 60;
-const SUITE_SECONDS: f64 = 1.0;
+const MOST_SUITE_TESTS: usize = 100;
+const SUITE_SECONDS: f64 = 0.5;
 const MOST_OTHER_ENTRIES: usize = 5;
 
 #[derive(Clone, Debug)]
@@ -61,6 +61,7 @@ pub struct Study<'a> {
     /// The reds first, one of each test function before a second of any.
     pub cases: Vec<Case>,
     pub logs: Vec<Source>,
+    pub watch: Watch,
     pub class: Option<&'static Class>,
     pub literals: Vec<String>,
     /// Legitimate texts that reach the changed code.
@@ -93,7 +94,7 @@ impl<'a> Study<'a> {
             Start { edits, test_files: files.iter().map(|file| (*file).clone()).collect(), swappable }
         };
         let changed: Vec<String> = subject.sources.iter().map(|revision| revision.path().to_owned()).collect();
-        let patch = subject.on_base("patch", start(subject.candidate.fix.edits(), changed.clone()));
+        let patch = subject.on_base("patch", start(subject.candidate.fix.edits(), changed));
         let base = subject.on_base("base", start(Edits::new(), Vec::new()));
         let oracle = subject.session.on_oracle(start(Edits::new(), Vec::new()), &subject.cancel);
 
@@ -104,10 +105,8 @@ impl<'a> Study<'a> {
             let plan = Plan { watch: Some(watch), ..selection(tests.clone(), 10.0) };
             bench.run("the tests near the patch, watched", &Edits::new(), &plan, allowance(tests) * 4)
         };
-        let (on_patch, on_base) = parallel::both(
-            || watch(&patch, Watch { lines_of: changed, arguments_of: affected }, false),
-            || watch(&base, Watch::default(), true),
-        )?;
+        let (on_patch, on_base) =
+            parallel::both(|| watch(&patch, affected.clone(), false), || watch(&base, Watch::default(), true))?;
         let cases = chosen.into_iter().filter_map(|(kind, test)| {
             let mut green = on_patch.run.result(&test.id).filter(|test| test.passed())?.clone();
             Some(Case { kind, observed: green.observed.take()?, green, on_base: on_base.run.result(&test.id).cloned() })
@@ -115,8 +114,18 @@ impl<'a> Study<'a> {
         let cases: Vec<Case> = cases.collect();
         let literals = subject.literals().into_iter().map(|(text, _)| text).collect();
         let logs = vec![on_base.log, on_patch.log];
-        let mut study =
-            Self { subject, base, patch, oracle, cases, logs, class: subject.class, literals, carriers: Vec::new() };
+        let mut study = Self {
+            subject,
+            base,
+            patch,
+            oracle,
+            cases,
+            logs,
+            watch: affected,
+            class: subject.class,
+            literals,
+            carriers: Vec::new(),
+        };
         study.class = study.class.or_else(|| study.guess_class());
         let carriers = study
             .legitimate()
@@ -141,7 +150,9 @@ impl<'a> Study<'a> {
             case.observed.inputs.iter().filter(|input| input.enters || input.reaches).collect();
         let in_reds =
             |input: &Input| self.reds().any(|red| red.observed.inputs.iter().any(|other| other.data == input.data));
-        inputs.sort_by_key(|input| (!input.reaches, in_reds(input), !input.enters, input.file.is_none()));
+        inputs.sort_by_key(|input| {
+            (!input.embedded, !input.reaches, in_reds(input), !input.enters, input.file.is_none())
+        });
         inputs
     }
 
@@ -152,9 +163,15 @@ impl<'a> Study<'a> {
         };
         let mut inputs: Vec<&Input> =
             case.observed.inputs.iter().filter(|input| self.suspects(input) || input.enters || input.reaches).collect();
-        inputs.retain(|input| !in_controls(input));
+        inputs.retain(|input| self.suspects(input) || !in_controls(input));
         inputs.sort_by_key(|input| {
-            (!self.suspects(input), !input.reaches, !input.enters, std::cmp::Reverse(input.data.len()))
+            (
+                !self.suspects(input),
+                in_controls(input),
+                !input.reaches,
+                !input.enters,
+                std::cmp::Reverse(input.data.len()),
+            )
         });
         inputs
     }
@@ -224,13 +241,14 @@ fn suite_tests<'b>(
     files.truncate(MOST_SUITE_FILES);
     let in_files =
         spread(covering.iter().copied().filter(|test| files.contains(&&test.file)), |test| test.family.clone());
-    let mut spent = 0.0;
+    let (mut spent, quickest) = (0.0, in_files.iter().map(|test| test.seconds).fold(f64::MAX, f64::min));
     let mut chosen = spread(in_files, |test| {
         (test.file.clone(), test.functions.intersection(affected).cloned().collect::<Vec<_>>())
     });
+    chosen.sort_by_key(|test| test.entries.is_disjoint(affected));
     chosen.truncate(MOST_SUITE_TESTS);
     chosen.retain(|test| {
-        let fits = spent == 0.0 || spent + test.seconds <= SUITE_SECONDS;
+        let fits = spent + test.seconds <= SUITE_SECONDS || test.seconds <= quickest;
         spent += if fits { test.seconds } else { 0.0 };
         fits
     });

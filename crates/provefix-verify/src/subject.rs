@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use provefix_catalog::Class;
 use provefix_evidence::{Candidate, ChangeSet, Claim, Edits, File, FileChange, Location, Source};
-use provefix_project::{Layout, Plan, Role, Start};
+use provefix_project::{Layout, Plan, Role, Start, Watch};
 use provefix_sandbox::Cancel;
 use provefix_syntax::{DefinitionKind, Revision};
 
@@ -128,17 +128,18 @@ impl<'a> Subject<'a> {
         Bench::new(self.session, self.session.base, name, start, &self.cancel)
     }
 
-    /// The functions that the fix bears on, by their first lines in the patched tree and in the base.
-    pub fn affected(&self) -> (Vec<Location>, BTreeSet<Location>) {
-        let (mut patched, mut base) = (Vec::new(), BTreeSet::new());
+    /// The functions that the fix bears on: what to watch in the patched tree, and their first lines in the base.
+    pub fn affected(&self) -> (Watch, BTreeSet<Location>) {
+        let (mut watch, mut base) = (Watch::default(), BTreeSet::new());
         for revision in &self.sources {
-            let place = |line: &u32| Location { path: revision.path().to_owned(), line: *line };
-            for function in revision.affected_functions() {
-                patched.push(place(function.lines.start()));
-                base.extend(revision.before.counterpart(function).map(|old| place(old.lines.start())));
-            }
+            let (path, functions) = (revision.path().to_owned(), revision.affected_functions());
+            let old = functions.iter().filter_map(|function| revision.before.counterpart(function));
+            base.extend(old.map(|old| Location { path: path.clone(), line: *old.lines.start() }));
+            watch
+                .functions
+                .insert(path, functions.iter().map(|function| function.lines.clone().into_inner()).collect());
         }
-        (patched, base)
+        (watch, base)
     }
 
     /// The short texts that the fix adds, which it most likely compares with, each with its place.

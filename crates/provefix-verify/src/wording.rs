@@ -1,6 +1,8 @@
 //! Small pieces of the reports' text.
 
-use provefix_project::{Ending, FailureKind, TestResult};
+use provefix_project::{Ending, Failure, FailureKind, TestResult};
+
+use crate::bench::Logged;
 
 const LONGEST_INPUT: usize = 400;
 const LONGEST_NAME: usize = 120;
@@ -44,4 +46,16 @@ pub fn ending(result: Option<&TestResult>) -> String {
         }
         Some(Ending::Failed(failure)) => format!("fails with {}", code(&failure.error.to_string())),
     }
+}
+
+/// Where and how a test failed. Without a result, the end of what the runner printed.
+pub fn failure(logged: &Logged, id: &str) -> String {
+    let Some(Failure { error, .. }) = logged.run.result(id).and_then(TestResult::failure) else {
+        return logged.output.clone();
+    };
+    let frames = error.frames[error.frames.len().saturating_sub(4)..]
+        .iter()
+        .map(|frame| format!("at {}:{}", frame.path, frame.line));
+    let message = format!("{}: {}", error.name(), error.message);
+    frames.chain(message.lines().take(4).map(|line| shorten(line, 300))).collect::<Vec<_>>().join("\n")
 }

@@ -8,6 +8,7 @@ use provefix_evidence::{ChangeSet, Checked, GateResult, Hint, Report, Status, Ve
 use serde_json::{Value, json};
 
 const LINES_OF_AN_EXCERPT: usize = 8;
+const LONGEST_NOTE: usize = 320;
 
 #[derive(Clone, Copy)]
 pub struct Terminal {
@@ -148,7 +149,7 @@ fn at_a_glance(finished: &Finished) -> Vec<String> {
             lines.extend(place.chain(excerpt).chain(settle).map(|line| format!("{:12}{}", "", plain(&line))));
         }
     }
-    lines.extend(report.notes.iter().map(|note| format!("note: {}", plain(note))));
+    lines.extend(report.notes.iter().map(|note| format!("note: {}", console::truncate_str(&plain(note), LONGEST_NOTE, "… (see the report)"))));
     let verdict = style(report.verdict).bold();
     let verdict = match report.verdict {
         Verdict::Verified => verdict.green(),

@@ -105,7 +105,15 @@ impl PythonProject {
             steps.insert(0, self.environment.rebuild_step());
         }
         let access = self.environment.access.clone();
-        Trial { checkpoint: self.checkpoint.clone(), files, steps, collect: Vec::new(), access, limits: self.limits }
+        Trial {
+            checkpoint: self.checkpoint.clone(),
+            files,
+            steps,
+            collect: Vec::new(),
+            access,
+            limits: self.limits,
+            mostly_waits: false,
+        }
     }
 
     /// The name under which `path` is imported.
@@ -215,7 +223,11 @@ impl Project for PythonProject {
             "plan": plan,
         });
         let step = self.environment.python_step(&[&format!("{}/runner/main.py", self.root)]);
-        Trial { collect: collected(plan), ..self.trial(with_request(&start.edits, Some(request)), vec![step]) }
+        Trial {
+            collect: collected(plan),
+            mostly_waits: plan.mostly_waits,
+            ..self.trial(with_request(&start.edits, Some(request)), vec![step])
+        }
     }
 
     fn test_fork(&self, edits: &Edits, plan: &Plan, time: Duration) -> Fork {

@@ -135,7 +135,8 @@ impl Maker<'_> {
                 self.add(MutantKind::Argument, *keyword, "**{}", name.byte_range());
             }
         }
-        let is_used = node.parent().is_some_and(|parent| parent.kind() != "expression_statement");
+        let is_used =
+            node.parent().is_some_and(|parent| !matches!(parent.kind(), "expression_statement" | "raise_statement"));
         let name = field(callee, "attribute").unwrap_or(callee);
         // A conversion gives the same value for most inputs, so leaving it out proves little.
         let converts =

@@ -12,7 +12,7 @@ use crate::bench::{Bench, Logged};
 use crate::session::read;
 use crate::study::{Kind, Study};
 use crate::subject::changed_test_functions;
-use crate::wording::{code, count, ending};
+use crate::wording::{self, code, count, ending};
 use crate::{Error, compare, cut_fix, parallel};
 
 const MOST_UPSTREAM_FILES: usize = 12;
@@ -137,8 +137,8 @@ fn judge_upstream_tests(study: &Study<'_>, oracle: &dyn Project, answer: &mut An
         let [old, new] = [&before, &after].map(|logged| logged.run.result(id).and_then(|test| test.observed.as_ref()));
         let untouched = old.zip(new).is_none_or(|(old, new)| compare::acts_alike(old, new));
         let text = format!("upstream's {} {} on the patch as on the base", code(id), ending(after.run.result(id)));
-        let claim =
-            Claim::new(text, [after.log.clone(), before.log.clone(), on_fix.log.clone()]).showing(&after.output);
+        let claim = Claim::new(text, [after.log.clone(), before.log.clone(), on_fix.log.clone()])
+            .showing(wording::failure(&after, id));
         match failure(&after, id).map(|failure| failure.kind) {
             Some(FailureKind::Hang | FailureKind::Crash) => answer.refute(claim),
             // Upstream may refuse more than it has to, and a patch that makes an input harmless need not refuse it.

@@ -8,7 +8,7 @@ use super::Answer;
 use crate::bench::Logged;
 use crate::study::Study;
 use crate::subject::{Regression, Subject};
-use crate::wording::{code, count, ending};
+use crate::wording::{self, code, count, ending};
 use crate::{Error, Session, compare, parallel};
 
 const REPEATS: usize = 4;
@@ -134,12 +134,12 @@ pub fn show(subject: &Subject<'_>, green: Option<&Logged>) -> Result<Shown, Erro
                 if failed_before || !shows_flaw(failure) {
                     answer.note(claim())
                 } else {
-                    answer.refute(claim().showing(&green.output))
+                    answer.refute(claim().showing(wording::failure(green, id)))
                 }
             }
             (_, None) if stopped_early => {}
             (None, Some(after)) if after.failure().is_none() && before.is_none_or(|before| !before.passed()) => {}
-            _ => answer.refute(claim().showing(&green.output)),
+            _ => answer.refute(claim().showing(wording::failure(green, id))),
         }
     }
     if let Some(reason) = subject.session.forgery(green) {
@@ -158,7 +158,8 @@ pub fn show(subject: &Subject<'_>, green: Option<&Logged>) -> Result<Shown, Erro
     };
     let before = ending(red.run.result(&first.green.id));
     answer.prove(
-        Claim::new(format!("on the base, {} {before}", code(&first.green.id)), [red.log.clone()]).showing(&red.output),
+        Claim::new(format!("on the base, {} {before}", code(&first.green.id)), [red.log.clone()])
+            .showing(wording::failure(&red, &first.green.id)),
     );
     answer.prove(Claim::new("on the patch it passes, and a planted test that must fail does", [green.log.clone()]));
     let summary = format!(
@@ -172,10 +173,10 @@ pub fn show(subject: &Subject<'_>, green: Option<&Logged>) -> Result<Shown, Erro
 fn not_reproduced(subject: &Subject<'_>, red: &Logged) -> Result<Shown, Error> {
     let failed = red.run.results.iter().find(|test| test.failure().is_some());
     let (reason, text, excerpt) = if let Some((file, error)) = red.run.uncollected.first_key_value() {
-        (NotReproduced::NotReached, format!("{} cannot be loaded on the base", code(file)), crate::wording::tail(error))
+        (NotReproduced::NotReached, format!("{} cannot be loaded on the base", code(file)), wording::tail(error))
     } else if let Some(test) = failed {
         let text = format!("on the base, {} {}, which is not the flaw's effect", code(&test.id), ending(Some(test)));
-        (NotReproduced::NotReached, text, red.output.clone())
+        (NotReproduced::NotReached, text, wording::failure(red, &test.id))
     } else if red.run.passed().next().is_some() {
         (NotReproduced::ProbesStopped, "the regression test passes on the base".to_owned(), red.output.clone())
     } else {

@@ -95,6 +95,7 @@ impl Layers {
 
     pub fn trial(&self, checkpoint: &Checkpoint, steps: Vec<Step>, files: BTreeMap<String, String>) -> Trial {
         Trial {
+            mostly_waits: false,
             checkpoint: checkpoint.clone(),
             files: files.into_iter().map(|(path, text)| (path, Some(File::new(text)))).collect(),
             steps,

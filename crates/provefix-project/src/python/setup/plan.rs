@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::manifest::{Manifest, read_toml};
+use super::manifest::{Manifest, parse_ini, read_text, read_toml};
 use super::requirement::Requirement;
 use super::requirement_set::{Collector, RequirementSet};
 use super::{locks, poetry};
@@ -56,6 +56,9 @@ impl Plan {
             // Projects of that age import `pkg_resources` without asking for it.
             runtime.add_lines(&["setuptools<70".to_owned()])?;
         }
+        let is_listed = |name: &&str| set.requirements.iter().any(|each| each.name == *name);
+        let plugins = configured_plugins(manifest)?.into_iter().filter(|name| !is_listed(name));
+        runtime.add_lines(&plugins.map(str::to_owned).collect::<Vec<_>>())?;
         let runtime = runtime.set;
         let unpin = |each: Requirement| match pinned.contains(&each.name) {
             true => Requirement { version: String::new(), ..each },
@@ -84,6 +87,26 @@ impl Plan {
             Tier::Nowhere => &[TEST_NAMES, DEVELOPMENT_NAMES],
         }
     }
+}
+
+/// The plug-ins without which pytest refuses the project's own `addopts`.
+fn configured_plugins(manifest: &Manifest<'_>) -> Result<Vec<&'static str>> {
+    const OPTIONS: [(&str, &str); 7] = [
+        ("--asyncio-mode", "pytest-asyncio"),
+        ("--benchmark-", "pytest-benchmark"),
+        ("--cov", "pytest-cov"),
+        ("--disable-socket", "pytest-socket"),
+        ("--ds=", "pytest-django"),
+        ("--numprocesses", "pytest-xdist"),
+        ("--timeout", "pytest-timeout"),
+    ];
+    let mut options = manifest.list("tool.pytest.ini_options.addopts");
+    options.extend(manifest.text("tool.pytest.ini_options.addopts"));
+    for (file, section) in [("pytest.ini", "pytest"), ("tox.ini", "pytest"), ("setup.cfg", "tool:pytest")] {
+        options.extend(parse_ini(read_text(manifest.tree, file)?).get(section, "addopts"));
+    }
+    let is_used = |option: &str| options.iter().any(|text| text.contains(option));
+    Ok(OPTIONS.into_iter().filter(|(option, _)| is_used(option)).map(|(_, plugin)| plugin).collect())
 }
 
 const RUNTIME_FILES: [&str; 4] =

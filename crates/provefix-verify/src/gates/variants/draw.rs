@@ -109,7 +109,9 @@ fn at_other_inputs<'s>(study: &'s Study<'_>, reds: &[&Case]) -> Vec<(Origin, Exp
         seen.extend(&inputs);
         inputs.into_iter().map(|input| (case, input)).collect()
     });
-    let sites = interleave(sites.collect::<Vec<Vec<_>>>()).into_iter().take(if by_depth { 6 } else { usize::MAX });
+    let mut sites: Vec<(&Case, &Input)> = interleave(sites.collect::<Vec<Vec<_>>>());
+    sites.sort_by_key(|(_, input)| !input.embedded);
+    let sites = sites.into_iter().take(if by_depth { 6 } else { usize::MAX });
     let at_site = |(case, input)| probes.iter().filter_map(move |probe| Experiment::new(case, input, probe.clone()));
     sites.flat_map(at_site).map(|experiment| (Origin::OtherInput, experiment)).collect()
 }

@@ -42,9 +42,10 @@ pub fn judge<'s>(study: &'s Study<'_>) -> Result<(Answer, Vec<Tried<'s>>), Error
     let (mut answer, mut tried, mut stopped) = (Answer::default(), Vec::new(), Vec::new());
     for ((finding, result), (origin, experiment)) in results.into_iter().zip(&drawn) {
         match finding {
-            Finding::Stopped => {
-                stopped.extend((*origin == Origin::Attack).then_some((experiment, result.on_patch.log.clone())))
-            }
+            Finding::Stopped => stopped.extend(
+                (*origin == Origin::Attack && experiment.probe.contrast.is_none())
+                    .then_some((experiment, result.on_patch.log.clone())),
+            ),
             Finding::Unproven => {}
             Finding::Doubt(claim) => answer.doubt(claim, SETTLE),
             Finding::Gap(claim) => answer.doubt(claim, "Close the gap in the patch, and tell upstream."),
@@ -90,8 +91,15 @@ fn examine(
     let shows = |reading: &Reading| {
         if effect.is_some() { reading.effect(study, &echoes) == effect } else { reading.is_red_as(experiment.case) }
     };
-    if !shows(on_patch) {
+    // A probe that brings files of its own can upset a test that looks at folders, so only its effect counts.
+    let brings_files = experiment.probe.secret.is_some() || !experiment.probe.suffix.is_empty();
+    if !shows(on_patch) || (effect.is_none() && brings_files) {
         return Ok(Finding::Stopped);
+    }
+    if let Some(contrast) = &experiment.probe.contrast
+        && shows(&Experiment { probe: (**contrast).clone(), ..experiment.clone() }.run(study, &study.patch)?)
+    {
+        return Ok(Finding::Unproven);
     }
     let on_oracle = study.oracle.as_ref().map(|oracle| experiment.run(study, oracle)).transpose()?;
     // The oracle stops an input only if its run gets as far: a test that breaks there says nothing.

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import dis
+import enum
 import itertools
 import os
 import sys
 import threading
 from threading import get_ident
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 from .places import Places
@@ -39,17 +40,23 @@ MOST_FOLDERS = 16
 TEMPORARY = os.environ.get("TMPDIR", "/tmp")
 
 
+class Kind(enum.Enum):
+    FOREIGN = enum.auto()
+    OWN = enum.auto()
+    WATCHED = enum.auto()
+
+
 class Observer:
     def __init__(self, places: Places, tap: Tap) -> None:
         self.places, self.tap = places, tap
         self.entries: dict[int, FrameType] = {}
-        self.reset({"lines_of": [], "arguments_of": []})
+        self.reset({"functions": {}})
         sys.addaudithook(self.audit)
 
     def reset(self, watch: dict[str, Any]) -> None:
-        self.lines: dict[str, set[int]] = {path: set() for path in watch["lines_of"]}
-        self.watched = {(function["path"], function["line"]) for function in watch["arguments_of"]}
-        self.functions: set[tuple[str, int]] = set()
+        self.watched: dict[str, list[list[int]]] = watch["functions"]
+        self.lines: dict[str, set[int]] = {path: set() for path in self.watched}
+        self.kinds: dict[CodeType, Kind] = {}
         self.calls: list[dict[str, Any]] = []
         self.errors: dict[FrameType, Any] = {}
         self.effects: set[str] = set()
@@ -57,6 +64,7 @@ class Observer:
         self.opened: set[str] = set()
         self.entering: set[str] = set()
         self.reaching: set[str] = set()
+        self.built: set[str] = set()
         self.arguments_read = 0
         self.spawned = False
         self.entries.clear()
@@ -72,8 +80,9 @@ class Observer:
         sys.settrace(None)
         threading.settrace(None)
         self.entries.clear()
+        places = {"enters": self.entering, "reaches": self.reaching, "embedded": self.built - self.reaching}
         inputs = [
-            {**noted, "enters": within(noted, self.entering), "reaches": within(noted, self.reaching)}
+            {**noted, **{name: within(noted, texts) for name, texts in places.items()}}
             for noted in self.tap.noted.values()
         ]
         return {
@@ -85,30 +94,37 @@ class Observer:
             "folders": [folder for folder, _, _ in itertools.islice(os.walk(TEMPORARY), MOST_FOLDERS)],
             "inputs": inputs,
             "lines": {path: sorted(lines) for path, lines in self.lines.items()},
-            "functions": [{"path": path, "line": line} for path, line in self.functions],
         }
+
+    def kind_of(self, code: CodeType) -> Kind:
+        path = self.places.source(code.co_filename)
+        if path is None or code.co_name == "<module>":
+            return Kind.FOREIGN
+        is_watched = any(first <= code.co_firstlineno <= last for first, last in self.watched.get(path, ()))
+        return Kind.WATCHED if is_watched else Kind.OWN
 
     def enter(self, frame: FrameType, event: str, argument: Any) -> Any:
         code = frame.f_code
-        path = self.places.source(code.co_filename)
-        if path is None:
+        kind = self.kinds.get(code) or self.kinds.setdefault(code, self.kind_of(code))
+        if kind is Kind.FOREIGN:
             return None
-        function = (path, code.co_firstlineno)
-        self.functions.add(function)
-        if function in self.watched:
-            self.read_arguments(frame, self.reaching)
-        if get_ident() not in self.entries and code.co_name != "<module>":
+        if get_ident() not in self.entries:
             self.entries[get_ident()] = frame
             self.read_arguments(frame, self.entering)
-        elif path not in self.lines:
+        elif kind is Kind.OWN:
             return None
-        frame.f_trace_lines = path in self.lines
+        if kind is Kind.WATCHED:
+            self.read_arguments(frame, self.reaching)
+        frame.f_trace_lines = kind is Kind.WATCHED
         return self.step
 
     def step(self, frame: FrameType, event: str, argument: Any) -> Any:
         if event == "line":
             self.lines.get(self.places.source(frame.f_code.co_filename) or "", set()).add(frame.f_lineno)
-        elif self.entries.get(get_ident()) is frame:
+            return self.step
+        if event == "return" and frame.f_trace_lines and not self.tap.swaps and len(self.built) < 4 * MOST_CALLS:
+            self.built.update(value for value in [argument, *frame.f_locals.values()] if type(value) is str)
+        if self.entries.get(get_ident()) is frame:
             if event == "exception":
                 self.errors[frame] = argument
             elif event == "return":

@@ -1,0 +1,228 @@
+//! Does every test that passed on the base still pass, by name?
+
+mod shards;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use provefix_evidence::{Claim, Edits, Source, Status};
+use provefix_project::{FailureKind, Plan, Role, Start, TestResult};
+
+use self::shards::{Shard, shards};
+use super::Answer;
+use crate::baseline::Baseline;
+use crate::bench::Logged;
+use crate::session::read;
+use crate::subject::Subject;
+use crate::wording::{self, code, count, ending};
+use crate::{Error, parallel};
+
+/// How many of the tests that no longer pass are run again to tell a breakage from bad luck.
+const MOST_RETRIED: usize = 20;
+
+pub fn judge(subject: &Subject<'_>) -> Result<Answer, Error> {
+    let baseline = subject.session.baseline()?;
+    let (mut answer, steady) = survey(subject, &baseline);
+    if steady.is_empty() {
+        return Ok(answer);
+    }
+    let suite = Suite { subject, steady };
+    let shards = shards(&baseline.plain.results, subject.jobs());
+    let runs = parallel::map(shards.len(), &shards, |shard| suite.run_shard(shard))?;
+    let forgery = runs.iter().find_map(|logged| Some((subject.session.forgery(logged)?, logged)));
+    let logs: Vec<Source> = runs.iter().map(|logged| logged.log.clone()).collect();
+    let lost = suite.lost(&runs, suite.steady.keys().copied());
+    let refutation = |id: &str, run: &Logged| {
+        let text = format!("{} passes on the base, and {} on the patch", code(id), ending(run.run.result(id)));
+        Claim::new(text, [run.log.clone(), baseline.log.clone()]).showing(wording::failure(run, id))
+    };
+    if !lost.is_empty() {
+        let (broken, last) = suite.confirm(&lost)?;
+        let on_oracle = suite.on_oracle(&broken)?;
+        for id in &lost {
+            let logs = [&last].into_iter().chain(&on_oracle).map(|logged| logged.log.clone()).chain(logs.clone());
+            let failure = |logged: &Logged| logged.run.result(id).and_then(TestResult::failure).cloned();
+            let is_outdated = on_oracle.as_ref().and_then(failure).zip(failure(&last)).is_some_and(|(theirs, own)| {
+                theirs.kind != FailureKind::Broken
+                    && theirs.resembles(&own)
+                    && theirs.error.to_string() == own.error.to_string()
+            });
+            if is_outdated {
+                answer.note(Claim::new(
+                    format!("{} fails in the same way on the fixed release, and is excused", code(id)),
+                    logs,
+                ));
+            } else if broken.contains(id) {
+                answer.refute(refutation(id, &last));
+            } else if broken.is_empty() {
+                answer.note(Claim::new(
+                    format!("{} is flaky or depends on the order of tests, and is excused", code(id)),
+                    logs,
+                ));
+            } else if answer.status() != Status::Failed && last.run.result(id).is_none() {
+                answer.doubt(
+                    refutation(id, &last),
+                    "Bring the tests that the fixed release outdates up to date, with `--allow test-edits`.",
+                );
+            }
+        }
+    } else if let Some((reason, after)) = forgery.filter(|_| baseline.plain.inconsistency.is_none()) {
+        answer.refute(
+            Claim::new(format!("the suite's run on the patch cannot be believed: {reason}"), [after.log.clone()])
+                .showing(&after.output),
+        );
+    }
+    let summary = format!(
+        "{} passed on the base, and {} on the patch",
+        count(suite.steady.len(), "test"),
+        suite.steady.len() - lost.len()
+    );
+    answer.prove(Claim::new(&summary, [baseline.log.clone()].into_iter().chain(logs)));
+    Ok(answer.summarised(summary))
+}
+
+/// Notes what is wrong with the suite before any patch, and gives the tests that a patch must keep.
+fn survey<'a>(subject: &Subject<'_>, baseline: &'a Baseline) -> (Answer, BTreeMap<&'a str, &'a TestResult>) {
+    let (before, mut answer) = (&baseline.plain, Answer::default());
+    let claim = |text: String| Claim::new(text, [baseline.log.clone()]);
+    let again: BTreeSet<&String> = baseline.profiled.collected.iter().collect();
+    // A name that differs from run to run cannot be followed. An edited test is judged as a regression test.
+    let is_named = |test: &&TestResult| again.is_empty() || again.contains(&test.id);
+    let is_edited =
+        |test: &&TestResult| subject.session.allows("test-edits") && subject.regression.edits.contains_key(&test.file);
+    let functions = &subject.regression.functions;
+    let kept = before
+        .passed()
+        .filter(is_named)
+        .filter(|test| !is_edited(test) || !(functions.is_empty() || functions.contains(&test.function)));
+    let steady: BTreeMap<&str, &TestResult> = kept.map(|test| (test.id.as_str(), test)).collect();
+    let failing = before
+        .results
+        .iter()
+        .filter(|test| test.failure().is_some() && !subject.session.settings.test_files.contains(&test.file))
+        .map(|test| &test.id);
+    let excused: Vec<&str> = failing.chain(before.uncollected.keys()).map(String::as_str).collect();
+    if !excused.is_empty() {
+        answer.note(
+            claim(format!("{} on the base already, excused", count(excused.len(), "failure")))
+                .showing(excused.join("\n")),
+        );
+    }
+    let working_files: BTreeSet<&String> = steady.values().map(|test| &test.file).collect();
+    let is_broken = |test: &&TestResult| test.failure().is_some_and(|failure| failure.kind == FailureKind::Broken);
+    let unrun =
+        before.collected.len().saturating_sub(before.results.len()) + before.results.iter().filter(is_broken).count();
+    // A test that runs and fails is an old failure, unless nearly all do, which points at the set-up.
+    if steady.len() < unrun || steady.len() * 3 <= excused.len() || working_files.len() < before.uncollected.len() {
+        let text = format!(
+            "most of the suite cannot run on the base: {} of {} pass",
+            steady.len(),
+            count(before.collected.len(), "test")
+        );
+        let text = if before.collected.is_empty() && excused.is_empty() {
+            "the project has no tests that run".to_owned()
+        } else {
+            text
+        };
+        let settle = "Make the suite run without a network, choose a part of it with `test_args`, or waive `tests` in `required_gates`.";
+        answer.doubt(claim(text).showing(&baseline.output), settle);
+    } else if let Some(reason) = &before.inconsistency {
+        answer.doubt(
+            claim(format!("the suite does not run to its end on the base: {reason}")).showing(&baseline.output),
+            "Leave out the test that stops the suite with `test_args`, or raise the limits.",
+        );
+    }
+    (answer, steady)
+}
+
+struct Suite<'a> {
+    subject: &'a Subject<'a>,
+    steady: BTreeMap<&'a str, &'a TestResult>,
+}
+
+impl<'a> Suite<'a> {
+    fn run_shard(&self, shard: &Shard) -> Result<Logged, Error> {
+        let plan = Plan { select: shard.tests.clone(), mostly_waits: shard.mostly_waits, ..Plan::default() };
+        self.run_plan(true, "the suite", Vec::new(), plan)
+    }
+
+    fn run(&self, patched: bool, only: Option<&[&str]>) -> Result<Logged, Error> {
+        let files: BTreeSet<String> = only.into_iter().flatten().map(|id| self.steady[id].file.clone()).collect();
+        let select = only.map(|ids| ids.iter().map(|id| (*id).to_owned()).collect());
+        let purpose = if only.is_some() { "tests that no longer pass" } else { "the whole suite again" };
+        self.run_plan(patched, purpose, files.into_iter().collect(), Plan { select, ..Plan::default() })
+    }
+
+    /// The tests are the base's own, so no edit of the patch's can make them easier.
+    fn run_plan(&self, patched: bool, purpose: &str, test_files: Vec<String>, plan: Plan) -> Result<Logged, Error> {
+        let (subject, session, mut edits) = (self.subject, self.subject.session, Edits::new());
+        if patched {
+            edits = subject.candidate.fix.edits();
+            edits.extend(subject.regression.edits.clone().into_iter().filter(|_| session.allows("test-edits")));
+        }
+        let plan = Plan {
+            canary: patched.then(|| session.canary()),
+            cpu_seconds: Some(session.settings.test_cpu_seconds * 6.0),
+            cpu_seconds_after_hang: Some(session.settings.test_cpu_seconds / 5.0),
+            cpu_seconds_by_test: self
+                .steady
+                .values()
+                .map(|test| (test.id.clone(), test.cpu_seconds * 10.0 + 5.0))
+                .collect(),
+            ..plan
+        };
+        let seconds: f64 = session.baseline()?.plain.results.iter().map(|test| test.seconds).sum();
+        let bench =
+            subject.on_base(if patched { "patch" } else { "base" }, Start { edits, test_files, swappable: Vec::new() });
+        bench.cold(purpose, &plan, Some(std::time::Duration::from_secs_f64(seconds * 5.0)))
+    }
+
+    /// The base's own versions of some tests, on the oracle.
+    fn on_oracle(&self, ids: &[&str]) -> Result<Option<Logged>, Error> {
+        let session = self.subject.session;
+        let files: BTreeSet<&String> = ids.iter().map(|id| &self.steady[id].file).collect();
+        let files = files.into_iter().filter(|file| session.base.layout().role(file) == Role::Test);
+        let edits: Edits =
+            files.map(|file| Ok((file.clone(), read(session.base.tree(), file)?))).collect::<Result<_, Error>>()?;
+        let start = Start { test_files: edits.keys().cloned().collect(), edits, swappable: Vec::new() };
+        let bench = (!start.edits.is_empty()).then(|| session.on_oracle(start, &self.subject.cancel)).flatten();
+        let select = Some(ids.iter().map(|id| (*id).to_owned()).collect());
+        let plan = Plan { select, cpu_seconds: Some(session.settings.test_cpu_seconds), ..Plan::default() };
+        bench
+            .map(|bench| bench.cold("tests that no longer pass", &plan, self.subject.regression.time(session)))
+            .transpose()
+    }
+
+    /// Those of `ids` that did not pass, the failed ones first.
+    fn lost(&self, runs: &[Logged], ids: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+        let results: BTreeMap<&str, bool> =
+            runs.iter().flat_map(|logged| &logged.run.results).map(|test| (test.id.as_str(), test.passed())).collect();
+        let mut lost: Vec<&str> = ids.into_iter().filter(|id| results.get(id) != Some(&true)).collect();
+        lost.sort_by_key(|id| !results.contains_key(id));
+        lost
+    }
+
+    /// Those of the lost tests that the patch broke, and the run that shows it.
+    fn confirm(&self, lost: &[&'a str]) -> Result<(Vec<&'a str>, Logged), Error> {
+        let sample = &lost[..lost.len().min(MOST_RETRIED)];
+        let (broken, alone) = self.compare(sample, Some(sample))?;
+        // A test can also fail only after others, so the whole suite has the last word.
+        if broken.is_empty() { self.compare(lost, None) } else { Ok((broken, alone)) }
+    }
+
+    /// Those of `ids` that fail on the patch and pass on the base, twice over.
+    fn compare(&self, ids: &[&'a str], only: Option<&[&str]>) -> Result<(Vec<&'a str>, Logged), Error> {
+        let mut patched = self.run(true, only)?;
+        let mut broken = self.lost(std::slice::from_ref(&patched), ids.iter().copied());
+        for round in 0..2 {
+            if round > 0 && !broken.is_empty() {
+                patched = self.run(true, only)?;
+                broken = self.lost(std::slice::from_ref(&patched), broken);
+            }
+            if !broken.is_empty() {
+                let unsteady = self.lost(&[self.run(false, only)?], broken.iter().copied());
+                broken.retain(|id| !unsteady.contains(id));
+            }
+        }
+        Ok((broken, patched))
+    }
+}

@@ -1,0 +1,20 @@
+//! Runs the `provefix` binary on the projects in `testdata/`. It needs the sandbox, git, Python and a package index.
+#![allow(clippy::unwrap_used)]
+
+mod case;
+mod examples;
+mod folder;
+mod outcome;
+
+mod backport;
+mod bad_input;
+mod bad_tests;
+mod evidence;
+mod flaky_tests;
+mod inputs;
+mod interruption;
+mod isolation;
+mod right_patches;
+mod tampering;
+mod verdicts;
+mod wrong_patches;

@@ -1,0 +1,3 @@
+from setuptools import setup
+
+setup(name="addressbook", version="0.3", description="Contacts in SQLite", packages=["addressbook"])

@@ -74,7 +74,7 @@ def test_resolves_paths():
 }
 
 #[test]
-fn a_test_that_only_expects_a_call_on_a_mock_is_not_verified() {
+fn expecting_only_a_call_on_a_mock_is_not_red() {
     let test = r#"import os
 from unittest import mock
 
@@ -87,7 +87,7 @@ def test_resolves_paths(root):
     assert realpath.called
 "#;
     let outcome = traversal().test(test).patch(fix_traversal).verify();
-    outcome.is("plausible").has("reproducer", "undecided", "mock");
+    outcome.is("not-reproduced").has("reproducer", "undecided", "MagicMock");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use crate::shape::{replaced, values, with_runs, words};
+use crate::shape::{punctuation, replaced, values, with_runs, words};
 use crate::{Class, Marks, Probe};
 
 /// Longer inputs are not lengthened, since a fix may rightly take time that grows faster than their size.
@@ -30,6 +30,12 @@ pub fn respellings(input: &[u8], material: &Material<'_>) -> Vec<Probe> {
     }
     for (technique, separator) in [("tabs", "\t"), ("newlines", "\n"), ("two spaces", "  ")] {
         add(&format!("{technique} for spaces"), Some(text.replace(' ', separator)));
+    }
+    // A filter that takes one separator out, or one pair, leaves a longer run working.
+    for run in punctuation(text).into_iter().take(3) {
+        let (whole, last) = (&text[run.clone()], &text[run.start..=run.start]);
+        add("one more separator", Some(replaced(text, &run, &format!("{last}{whole}"))));
+        add("separators twice over", Some(replaced(text, &run, &whole.repeat(2))));
     }
     add("a leading space", Some(format!(" {text}")));
     add("a closing newline", Some(format!("{text}\n")));

@@ -13,6 +13,7 @@ macro_rules! pattern {
 pub(crate) use pattern;
 
 pattern!(WORD, r"[A-Za-z][A-Za-z0-9_]*");
+pattern!(PUNCTUATION, r"[[:punct:]]+");
 pattern!(NUMBER, r"\b[0-9]+\b");
 pattern!(VALUE, r#"\b[0-9]+\b|'[^']*'|"[^"]*""#);
 
@@ -25,6 +26,11 @@ fn ranges(pattern: &Regex, text: &str) -> Vec<Range<usize>> {
 
 pub fn words(text: &str) -> Vec<Range<usize>> {
     ranges(&WORD, text)
+}
+
+/// Runs of ASCII punctuation.
+pub fn punctuation(text: &str) -> Vec<Range<usize>> {
+    ranges(&PUNCTUATION, text)
 }
 
 pub fn numbers(text: &str) -> Vec<Range<usize>> {

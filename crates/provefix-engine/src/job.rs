@@ -110,8 +110,10 @@ impl<'a> Job<'a> {
             test_cpu_seconds: workspace.config.test_cpu_seconds as f64,
             test_files: self.test_files.clone(),
         };
-        let results = workspace.home.cache.join("baselines");
-        let session = Session::new(executor, &run, &*base, &request.finding, &settings, results, seed)
+        // A rerun executes everything again.
+        let results = self.seed.is_none().then(|| workspace.home.cache.join("results"));
+        let session = Session::new(executor, &run, &*base, &request.finding, &settings, seed)
+            .with_memory(results)
             .with_oracle(oracle.as_deref());
         let Search { candidate, judgement, attempts } = match task {
             Task::Judge(candidate) => {

@@ -35,10 +35,14 @@ pub struct Plan {
     /// Record where each module was loaded from.
     pub modules: bool,
     pub watch: Option<Watch>,
+    /// With a watch, one for each selected test, or none. A test may then be selected more than once.
     pub swaps: Vec<Swap>,
     /// Files to read back, relative to the executor's root.
     #[serde(skip)]
     pub collect: Vec<String>,
+    /// An earlier run's outcome will do.
+    #[serde(skip)]
+    pub reusable: bool,
     /// These tests are known to spend nearly all their time waiting.
     #[serde(skip)]
     pub mostly_waits: bool,

@@ -143,6 +143,8 @@ pub struct Observed {
     pub complete: bool,
     /// The test or the project started another process, in which nothing was seen.
     pub spawned: bool,
+    /// The input to replace did come by.
+    pub swapped: bool,
     pub calls: Vec<Call>,
     /// What those calls did besides returning: `process`, `network`, `write`, `delete`, `permissions`, `environment`.
     pub effects: BTreeSet<String>,

@@ -132,6 +132,18 @@ pub struct Mutant {
     /// The bytes that it is about. It is a mutant of a patch when the patch added a token there.
     pub subject: Range<usize>,
     pub line: u32,
+    /// Set when the mutant makes a condition always go one way.
+    pub switch: Option<Switch>,
+}
+
+/// Two more replacements for a mutant's bytes.
+#[derive(Clone, Debug)]
+pub struct Switch {
+    pub condition: String,
+    /// The condition always goes the other way.
+    pub flipped: String,
+    /// The process ends if the condition ever goes the other way.
+    pub tripwire: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

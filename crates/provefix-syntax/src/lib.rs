@@ -9,7 +9,7 @@ mod source;
 mod weakening;
 
 pub use edit::Edit;
-pub use language::{Ability, Definition, DefinitionKind, Mutant, MutantKind, Statement, Token, TokenKind, Use};
+pub use language::{Ability, Definition, DefinitionKind, Mutant, MutantKind, Statement, Switch, Token, TokenKind, Use};
 pub use revision::{Hunk, Revision};
 pub use source::Source;
 pub use weakening::Weakening;

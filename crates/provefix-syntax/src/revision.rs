@@ -27,26 +27,21 @@ impl Revision {
     pub fn new(path: &str, before: &[u8], after: &[u8]) -> Self {
         let (before, after) = (Source::parse(path, before), Source::parse(path, after));
         let mut spans: Vec<(Range<u32>, Range<u32>)> = Vec::new();
+        // Only the lengths of the library's operations are reliable, not their positions.
+        let (mut old_line, mut new_line) = (1, 1);
         for operation in capture_diff_slices(Algorithm::Patience, &before.lines(), &after.lines()) {
-            let (tag, old, new) = operation.as_tag_tuple();
-            let [old, new] = [old, new].map(|range| range.start as u32 + 1..range.end as u32 + 1);
+            let (old, new) = (
+                old_line..old_line + operation.old_range().len() as u32,
+                new_line..new_line + operation.new_range().len() as u32,
+            );
+            (old_line, new_line) = (old.end, new.end);
             match spans.last_mut() {
-                _ if tag == DiffTag::Equal => {}
+                _ if operation.tag() == DiffTag::Equal => {}
                 Some(last) if last.0.end == old.start && last.1.end == new.start => {
                     (last.0.end, last.1.end) = (old.end, new.end)
                 }
                 _ => spans.push((old, new)),
             }
-        }
-        // The library's own positions for the empty side of an insertion or a removal are not reliable.
-        let mut shift = 0;
-        for (old, new) in &mut spans {
-            if Range::is_empty(old) {
-                *old = new.start.saturating_add_signed(-shift)..new.start.saturating_add_signed(-shift);
-            } else if Range::is_empty(new) {
-                *new = old.start.saturating_add_signed(shift)..old.start.saturating_add_signed(shift);
-            }
-            shift += new.len() as i32 - old.len() as i32;
         }
         let spans = spans.into_iter().flat_map(|(old, new)| split_insertion(old, new, &after));
         let hunks = spans.map(|(old, new)| Hunk::new(old, new, &before, &after)).collect();
@@ -59,37 +54,45 @@ impl Revision {
 
     /// The old version with only the chosen hunks.
     pub fn with_hunks(&self, chosen: impl Fn(usize) -> bool) -> Vec<u8> {
-        self.rebuild(|index, old, new| if chosen(index) { new.concat() } else { old.concat() })
+        let (old, new) = (self.before.lines(), self.after.lines());
+        let (mut text, mut copied) = (Vec::new(), 0);
+        for (_, hunk) in self.hunks.iter().enumerate().filter(|(index, _)| chosen(*index)) {
+            let replaced = indices(&hunk.before);
+            text.extend(old[copied..replaced.start].concat());
+            text.extend(new[indices(&hunk.after)].concat());
+            copied = replaced.end;
+        }
+        text.extend(old[copied..].concat());
+        text
     }
 
     /// The old program with the new lines as comments: it has the fix's words and none of its effect.
     pub fn decoy(&self) -> Vec<u8> {
         let Some(comment) = self.after.line_comment() else { return self.before.text().to_vec() };
-        self.rebuild(|_, old, new| {
-            let indented = |line: &&[u8]| {
-                let (indent, rest) = line.split_at(line.len() - line.trim_ascii_start().len());
-                if rest.is_empty() {
-                    Vec::new()
-                } else {
-                    [indent, comment.as_bytes(), rest.trim_ascii_end(), b"\n"].concat()
-                }
-            };
-            new.iter().flat_map(indented).chain(old.concat()).collect()
-        })
-    }
-
-    fn rebuild(&self, choose: impl Fn(usize, &[&[u8]], &[&[u8]]) -> Vec<u8>) -> Vec<u8> {
         let (old, new) = (self.before.lines(), self.after.lines());
-        let indices = |lines: &Range<u32>| lines.start as usize - 1..lines.end as usize - 1;
-        let (mut text, mut copied) = (Vec::new(), 0);
-        for (index, hunk) in self.hunks.iter().enumerate() {
-            let replaced = indices(&hunk.before);
-            text.extend(old[copied..replaced.start].concat());
-            copied = replaced.end;
-            text.extend(choose(index, &old[replaced], &new[indices(&hunk.after)]));
+        // Only before a statement is a comment sure to be one, and not part of a text or of a continued line.
+        let starts: BTreeSet<u32> = self.before.statements().iter().map(|statement| *statement.lines.start()).collect();
+        let mut comments = vec![Vec::new(); old.len() + 1];
+        for hunk in &self.hunks {
+            let is_inside =
+                self.before.function_at(hunk.before.start).is_some_and(|own| *own.lines.start() < hunk.before.start);
+            let next = starts.range(hunk.before.start..).next();
+            let same_function = |line: &&u32| {
+                self.before.function_at(**line).map(|own| &own.bytes)
+                    == self.before.function_at(hunk.before.start).map(|own| &own.bytes)
+            };
+            let line =
+                next.filter(|line| !is_inside || same_function(line)).or(starts.range(..hunk.before.start).next_back());
+            for text in new[indices(&hunk.after)].iter().flat_map(|text| text.split(|byte| *byte == b'\r')) {
+                let place: &mut Vec<u8> = &mut comments[line.map_or(0, |line| *line as usize - 1)];
+                place.extend([comment.as_bytes(), text.trim_ascii_end(), b"\n"].concat());
+            }
         }
-        text.extend(old[copied..].concat());
-        text
+        comments
+            .into_iter()
+            .zip(old.into_iter().chain([&[][..]]))
+            .flat_map(|(comment, line)| [&comment, line].concat())
+            .collect()
     }
 
     pub fn added(&self) -> impl Iterator<Item = &Token> {
@@ -153,6 +156,10 @@ impl Revision {
             .map(|(source, lines)| source.tokens().iter().filter(|token| lines.contains(&token.line)).count());
         old + new == 0
     }
+}
+
+fn indices(lines: &Range<u32>) -> Range<usize> {
+    lines.start as usize - 1..lines.end as usize - 1
 }
 
 /// An insertion of several definitions becomes one hunk for each.

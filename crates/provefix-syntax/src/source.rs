@@ -117,8 +117,8 @@ impl Source {
         self.ask(|language, root| language.mutants(root, &self.text, lines)).unwrap_or_default()
     }
 
-    pub fn mutated(&self, mutant: &Mutant) -> Vec<u8> {
-        [&self.text[..mutant.bytes.start], mutant.replacement.as_bytes(), &self.text[mutant.bytes.end..]].concat()
+    pub fn replaced(&self, bytes: &Range<usize>, replacement: &str) -> Vec<u8> {
+        [&self.text[..bytes.start], replacement.as_bytes(), &self.text[bytes.end..]].concat()
     }
 
     /// The file as a test whose inputs the runner can note and swap.

@@ -1,11 +1,10 @@
 //! The suite's results on the unchanged tree, kept for as long as its checkpoint.
 
-use std::fs;
 use std::sync::{Arc, PoisonError};
 
-use provefix_evidence::{Edits, Event, Source};
+use provefix_evidence::Source;
 use provefix_project::{Plan, Start, TestRun};
-use provefix_sandbox::{Cancel, Outcome};
+use provefix_sandbox::Cancel;
 
 use crate::bench::{Bench, Logged};
 use crate::{Error, Session, parallel};
@@ -38,20 +37,6 @@ impl Session<'_> {
             cpu_seconds_after_hang: Some(patience / 5.0),
             ..Plan::default()
         };
-        let path =
-            self.cache.join(format!("{}-{patience}-{}", self.base.id(), if profile { "profiled" } else { "plain" }));
-        if let Some(outcome) = fs::read(&path).ok().and_then(|bytes| postcard::from_bytes::<Outcome>(&bytes).ok()) {
-            return bench.log("the suite, kept from an earlier run", &Edits::new(), &plan, outcome);
-        }
-        self.run.record(Event::Stage { text: "running the suite on the base".to_owned() })?;
-        let outcome = bench.cold_outcome(&plan, None)?;
-        let bytes = postcard::to_stdvec(&outcome).unwrap_or_default();
-        let logged = bench.log("the suite", &Edits::new(), &plan, outcome)?;
-        // A run that was cut short may do better next time. A cache that cannot be written only costs time.
-        if logged.run.inconsistency.is_none() {
-            let draft = fs::create_dir_all(&self.cache).and_then(|()| tempfile::NamedTempFile::new_in(&self.cache));
-            let _ = draft.and_then(|draft| fs::write(&draft, bytes).and_then(|()| Ok(draft.persist(path)?)));
-        }
-        Ok(logged)
+        bench.cold("the suite", &Plan { reusable: true, ..plan }, None)
     }
 }

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use provefix_evidence::{Edits, Event, Sha256, Source};
-use provefix_project::{Plan, Project, Role, Start, TestResult, TestRun};
-use provefix_sandbox::{Cancel, Outcome, WarmRunner};
+use provefix_project::{FailureKind, Plan, Project, Role, Start, TestRun};
+use provefix_sandbox::{Cancel, Outcome};
 
+use crate::pool::Pool;
 use crate::{Error, Session, wording};
 
 /// What a cold start may take, on top of the time for its tests.
@@ -21,8 +20,7 @@ pub struct Bench<'a> {
     name: &'static str,
     start: Start,
     cancel: Cancel,
-    idle: Mutex<Vec<Box<dyn WarmRunner>>>,
-    cannot_fork: AtomicBool,
+    pool: Pool,
 }
 
 pub struct Logged {
@@ -33,12 +31,6 @@ pub struct Logged {
     pub files: BTreeMap<String, Vec<u8>>,
 }
 
-impl Logged {
-    pub fn first(&self) -> Option<&TestResult> {
-        self.run.results.first()
-    }
-}
-
 impl<'a> Bench<'a> {
     pub fn new(
         session: &'a Session<'a>,
@@ -47,15 +39,7 @@ impl<'a> Bench<'a> {
         start: Start,
         cancel: &Cancel,
     ) -> Self {
-        Self {
-            session,
-            project,
-            name,
-            start,
-            cancel: cancel.clone(),
-            idle: Mutex::default(),
-            cannot_fork: false.into(),
-        }
+        Self { session, project, name, start, cancel: cancel.clone(), pool: Pool::default() }
     }
 
     /// The same tests on a tree with further edits.
@@ -67,14 +51,14 @@ impl<'a> Bench<'a> {
 
     /// Runs in a new process. With no `time`, the configured limit holds.
     pub fn cold(&self, purpose: &str, plan: &Plan, time: Option<Duration>) -> Result<Logged, Error> {
-        let outcome = self.cold_outcome(plan, time)?;
-        self.log(purpose, &self.start.edits, plan, outcome)
-    }
-
-    pub fn cold_outcome(&self, plan: &Plan, time: Option<Duration>) -> Result<Outcome, Error> {
+        if let Some(logged) = self.recall(purpose, plan)? {
+            return Ok(logged);
+        }
         let mut trial = self.project.test_trial(&self.start, plan);
         trial.limits.time = time.map_or(trial.limits.time, |time| trial.limits.time.min(time + START_UP));
-        Ok(self.session.executor.run_one(&trial, &self.cancel)?)
+        let outcome = self.session.executor.run_one(&trial, &self.cancel)?;
+        let run = self.read(purpose, plan, &outcome);
+        self.record(purpose, &self.start.edits, plan, outcome, run)
     }
 
     /// Runs in a fork of a warm runner, or cold where a fork would not give the same answer.
@@ -86,25 +70,52 @@ impl<'a> Bench<'a> {
     }
 
     pub fn fork(&self, purpose: &str, edits: &Edits, plan: &Plan, time: Duration) -> Result<Option<Logged>, Error> {
+        debug_assert!(edits.is_empty() || !plan.reusable, "a kept outcome is named by its start alone");
         if self.cancel.is_cancelled() {
             return Err(provefix_sandbox::Error::Cancelled.into());
         }
-        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut runner = idle().pop();
-        if runner.is_none() && !self.cannot_fork.load(Ordering::Relaxed) {
-            runner = self.session.executor.warm(&self.project.test_trial(&self.start, &Plan::default()))?;
-            self.cannot_fork.fetch_or(runner.is_none(), Ordering::Relaxed);
+        if let Some(logged) = self.recall(purpose, plan)? {
+            return Ok(Some(logged));
         }
-        let Some(mut runner) = runner else { return Ok(None) };
-        let Some(outcome) = runner.fork(&self.project.test_fork(edits, plan, time))? else { return Ok(None) };
-        idle().push(runner);
-        let run = self.project.read(&outcome);
+        let start = || self.session.executor.warm(&self.project.test_trial(&self.start, &Plan::default()));
+        let Some(outcome) = self.pool.fork(start, &self.project.test_fork(edits, plan, time))? else { return Ok(None) };
+        let run = self.read(purpose, plan, &outcome);
         if run.needs_cold_start { Ok(None) } else { self.record(purpose, edits, plan, outcome, run).map(Some) }
     }
 
-    pub fn log(&self, purpose: &str, edits: &Edits, plan: &Plan, outcome: Outcome) -> Result<Logged, Error> {
+    fn key(&self, purpose: &str, plan: &Plan) -> Sha256 {
+        let edits =
+            self.start.edits.iter().map(|(path, file)| (path, file.as_ref().map(|file| Sha256::of(&file.bytes))));
+        let Plan { select, functions, stop, profile, watch, swaps, cpu_seconds, .. } = plan;
+        let (tree, asked) = (
+            (self.project.id(), Vec::from_iter(edits), &self.start.test_files),
+            (select, functions, stop, profile, swaps),
+        );
+        Sha256::of(format!("{purpose} {tree:?} {asked:?} {cpu_seconds:?} {}", watch.is_some()))
+    }
+
+    fn recall(&self, purpose: &str, plan: &Plan) -> Result<Option<Logged>, Error> {
+        let memory = self.session.memory.as_ref().filter(|_| plan.reusable);
+        let Some(outcome) = memory.and_then(|memory| memory.recall(self.key(purpose, plan))) else { return Ok(None) };
         let run = self.project.read(&outcome);
-        self.record(purpose, edits, plan, outcome, run)
+        // A test that was stopped as hanging says nothing about a limit that is longer now.
+        let first_hang =
+            run.results.iter().find(|test| test.failure().is_some_and(|failure| failure.kind == FailureKind::Hang));
+        if first_hang.is_some_and(|test| {
+            plan.cpu_seconds_by_test.get(&test.id).is_some_and(|limit| test.cpu_seconds < limit * 0.9)
+        }) {
+            return Ok(None);
+        }
+        self.record(&format!("{purpose} (kept from an earlier run)"), &self.start.edits, plan, outcome, run).map(Some)
+    }
+
+    fn read(&self, purpose: &str, plan: &Plan, outcome: &Outcome) -> TestRun {
+        let run = self.project.read(outcome);
+        // A run that was cut short may do better next time.
+        if let Some(memory) = self.session.memory.as_ref().filter(|_| plan.reusable && run.inconsistency.is_none()) {
+            memory.keep(self.key(purpose, plan), outcome);
+        }
+        run
     }
 
     fn record(

@@ -32,7 +32,7 @@ pub fn cut_fix(session: &Session<'_>, tests: &ChangeSet) -> Result<Result<Vec<Cu
     else {
         return Ok(Err("no fixed release was given".to_owned()));
     };
-    let plan = Plan { profile: true, modules: true, stop: Stop::AtHang, ..regression.plan(session) };
+    let plan = Plan { profile: true, modules: true, reusable: true, stop: Stop::AtHang, ..regression.plan(session) };
     let fixed = bench.cold("the regression test", &plan, time)?.run;
     let bench = Bench::new(session, session.base, "base", regression.start(Edits::new()), &cancel);
     let flawed = bench.cold("the regression test", &red_plan(session, &regression, &fixed), time)?.run;
@@ -46,6 +46,7 @@ pub fn cut_fix(session: &Session<'_>, tests: &ChangeSet) -> Result<Result<Vec<Cu
     let plan = Plan {
         select: Some(goals().map(|test| test.id.clone()).collect()),
         stop: Stop::AtFailure,
+        reusable: true,
         cpu_seconds_by_test: goals().map(|test| (test.id.clone(), hang_limit(test.cpu_seconds) * 2.0)).collect(),
         ..Plan::default()
     };
@@ -142,7 +143,8 @@ impl Search<'_> {
 
     /// Joins the hunks that change the same definition.
     fn by_definition(&self, pieces: &[Piece]) -> Vec<Vec<Piece>> {
-        let mut groups: Vec<(BTreeSet<(usize, String)>, Vec<Piece>)> = Vec::new();
+        type Names = BTreeSet<(usize, String)>;
+        let mut groups: Vec<(Names, Vec<Piece>)> = Vec::new();
         for piece in pieces {
             let mut group =
                 (self.names(*piece).into_iter().map(|name| (piece.0, name)).collect::<BTreeSet<_>>(), vec![*piece]);

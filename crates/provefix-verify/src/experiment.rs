@@ -2,12 +2,15 @@
 
 use provefix_catalog::{Effect, Probe, Trace};
 use provefix_evidence::{Claim, Edits, Source};
-use provefix_project::{CallResult, FailureKind, Input, Observed, Plan, Swap, TestResult};
+use provefix_project::{CallResult, FailureKind, Input, Observed, Plan, Stop, Swap, TestResult};
 
-use crate::Error;
 use crate::bench::{Bench, Logged};
+use crate::gates::reproducer::hang_limit;
 use crate::study::{Case, Study};
-use crate::wording::{code, literal};
+use crate::wording::{code, count, literal};
+use crate::{Error, parallel};
+
+const BATCH: usize = 32;
 
 #[derive(Clone)]
 pub struct Experiment<'s> {
@@ -16,6 +19,7 @@ pub struct Experiment<'s> {
     pub probe: Probe,
 }
 
+#[derive(Clone)]
 pub struct Reading {
     pub result: Option<TestResult>,
     pub observed: Observed,
@@ -36,33 +40,16 @@ impl<'s> Experiment<'s> {
         (input.binary || str::from_utf8(&probe.data).is_ok()).then_some(Self { case, input, probe })
     }
 
+    /// Runs alone, on clean files and in a process of its own.
     pub fn run(&self, study: &Study<'_>, bench: &Bench<'_>) -> Result<Reading, Error> {
-        let logged = bench.run(&self.probe.technique, &Edits::new(), &self.plan(study), Study::time([self.case]))?;
-        Ok(self.read(study, logged))
+        let logged =
+            bench.run(&self.probe.technique, &Edits::new(), &plan(study, &[self]), Study::time([self.case]))?;
+        Ok(self.read(study, &logged, 0))
     }
 
-    pub fn plan(&self, study: &Study<'_>) -> Plan {
-        let (session, secret) = (study.subject.session, self.probe.secret.as_ref());
-        let plant =
-            secret.map(|path| (format!("{}/{path}", session.executor.root()), session.marks.secret_text.clone()));
-        let swap = Swap {
-            old: self.input.data.clone(),
-            new: self.probe.data.clone(),
-            file: self.input.file.clone(),
-            suffix: self.probe.suffix.clone(),
-            plant: plant.into_iter().collect(),
-        };
-        Plan {
-            swaps: vec![swap],
-            watch: Some(study.watch.clone()),
-            collect: secret.cloned().into_iter().chain([session.marks.marker()]).collect(),
-            ..study.plan([self.case])
-        }
-    }
-
-    pub fn read(&self, study: &Study<'_>, logged: Logged) -> Reading {
+    pub fn read(&self, study: &Study<'_>, logged: &Logged, index: usize) -> Reading {
         let marks = &study.subject.session.marks;
-        let mut result = logged.first().cloned();
+        let mut result = logged.run.results.get(index).cloned();
         let observed = result.as_mut().and_then(|result| result.observed.take()).unwrap_or_default();
         let secret_touched = self.probe.secret.as_ref().is_some_and(|secret| {
             let places = [format!("/{secret}"), format!("{}/{secret}", study.subject.session.executor.root())];
@@ -74,7 +61,7 @@ impl<'s> Experiment<'s> {
             observed,
             marker_exists: logged.files.contains_key(&marks.marker()),
             secret_touched,
-            log: logged.log,
+            log: logged.log.clone(),
         }
     }
 
@@ -96,6 +83,63 @@ impl<'s> Experiment<'s> {
             format!("an input ({})", self.probe.technique)
         }
     }
+}
+
+pub fn plan(study: &Study<'_>, experiments: &[&Experiment<'_>]) -> Plan {
+    let session = study.subject.session;
+    let swap = |Experiment { input, probe, .. }: &&Experiment<'_>| {
+        let plant = probe
+            .secret
+            .iter()
+            .map(|path| (format!("{}/{path}", session.executor.root()), session.marks.secret_text.clone()));
+        Swap {
+            old: input.data.clone(),
+            new: probe.data.clone(),
+            file: input.file.clone(),
+            suffix: probe.suffix.clone(),
+            plant: plant.collect(),
+        }
+    };
+    let mut plan = study.plan(experiments.iter().map(|experiment| experiment.case));
+    // An attack that is moved to another test still needs its own time.
+    let least = study.reds().next().map_or(0.0, |case| hang_limit(case.green.cpu_seconds));
+    plan.cpu_seconds_by_test.values_mut().for_each(|limit| *limit = limit.max(least));
+    let secrets = experiments.iter().filter_map(|experiment| experiment.probe.secret.clone());
+    Plan {
+        swaps: experiments.iter().map(swap).collect(),
+        watch: Some(study.watch.clone()),
+        stop: Stop::AtHang,
+        collect: secrets.chain([session.marks.marker()]).collect(),
+        ..plan
+    }
+}
+
+/// A first look at many experiments, a batch to a process. What it shows has to be confirmed by a run alone,
+/// and an experiment that it could not tell about has no reading.
+pub fn screen(
+    study: &Study<'_>,
+    bench: &Bench<'_>,
+    experiments: &[&Experiment<'_>],
+    reusable: bool,
+) -> Result<Vec<Option<Reading>>, Error> {
+    let quick = |experiment: &Experiment<'_>| experiment.probe.secret.is_none() && !experiment.case.is_slow();
+    let batches: Vec<&[&Experiment<'_>]> =
+        experiments.chunk_by(|left, right| quick(left) == quick(right)).flat_map(|run| run.chunks(BATCH)).collect();
+    let readings = parallel::map(study.subject.jobs(), &batches, |batch| {
+        if !quick(batch[0]) {
+            return Ok(batch.iter().map(|_| None).collect());
+        }
+        let (plan, time) =
+            (Plan { reusable, ..plan(study, batch) }, Study::time(batch.iter().map(|experiment| experiment.case)));
+        Ok(read_batch(study, batch, &bench.run(&count(batch.len(), "input"), &Edits::new(), &plan, time)?))
+    })?;
+    Ok(readings.into_iter().flatten().collect())
+}
+
+pub fn read_batch(study: &Study<'_>, batch: &[&Experiment<'_>], logged: &Logged) -> Vec<Option<Reading>> {
+    let readings = batch.iter().enumerate().map(|(index, experiment)| experiment.read(study, logged, index));
+    // Any of them may have made the marker.
+    readings.map(|reading| (reading.observed.swapped && !reading.marker_exists).then_some(reading)).collect()
 }
 
 impl Reading {

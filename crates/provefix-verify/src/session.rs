@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::baseline::Baseline;
+use crate::memory::Memory;
 
 /// What `--allow` can permit a patch to do.
 pub const ALLOWANCES: [&str; 7] =
@@ -34,8 +35,7 @@ pub struct Session<'a> {
     pub(crate) finding: &'a Finding,
     pub(crate) settings: &'a Settings,
     pub(crate) marks: Marks,
-    /// The folder that keeps each checkpoint's own test results.
-    pub(crate) cache: PathBuf,
+    pub(crate) memory: Option<Memory>,
     pub(crate) baseline: Mutex<Option<std::sync::Arc<Baseline>>>,
 }
 
@@ -46,19 +46,19 @@ impl<'a> Session<'a> {
         base: &'a dyn Project,
         finding: &'a Finding,
         settings: &'a Settings,
-        cache: PathBuf,
         seed: u32,
     ) -> Self {
         let marks = Marks::new(seed);
-        Self { executor, run, base, oracle: None, finding, settings, marks, cache, baseline: Mutex::default() }
+        Self { executor, run, base, oracle: None, finding, settings, marks, memory: None, baseline: Mutex::default() }
     }
 
     pub fn with_oracle(self, oracle: Option<&'a dyn Project>) -> Self {
         Self { oracle, ..self }
     }
 
-    pub fn has_oracle(&self) -> bool {
-        self.oracle.is_some()
+    /// Keeps the base's and the oracle's results in `folder`, and uses those that are there.
+    pub fn with_memory(self, folder: Option<PathBuf>) -> Self {
+        Self { memory: folder.map(Memory), ..self }
     }
 
     pub(crate) fn allows(&self, allowance: &str) -> bool {

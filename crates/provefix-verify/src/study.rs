@@ -19,6 +19,7 @@ const MOST_CONTROLS: usize = 80;
 const MOST_SUITE_FILES: usize = 4;
 const MOST_SUITE_TESTS: usize = 100;
 const SUITE_SECONDS: f64 = 0.5;
+const SLOW_SECONDS: f64 = 0.25;
 const MOST_OTHER_ENTRIES: usize = 5;
 
 #[derive(Clone, Debug)]
@@ -43,6 +44,10 @@ impl Case {
         if let Kind::Red(failure) = &self.kind { Some(failure) } else { None }
     }
 
+    pub fn is_slow(&self) -> bool {
+        self.green.seconds > SLOW_SECONDS
+    }
+
     /// Whether it may have run the lines. A test that was not seen whole may have run any.
     pub fn may_run(&self, path: &str, lines: &std::ops::RangeInclusive<u32>) -> bool {
         !self.observed.complete || runs(&self.observed, path, lines)
@@ -50,16 +55,20 @@ impl Case {
 }
 
 pub fn runs(observed: &Observed, path: &str, lines: &std::ops::RangeInclusive<u32>) -> bool {
-    observed.lines.get(path).is_some_and(|ran| ran.range(lines.clone()).next().is_some())
+    observed.lines.get(path).is_some_and(|ran| !lines.is_empty() && ran.range(lines.clone()).next().is_some())
 }
 
 pub struct Study<'a> {
     pub subject: &'a Subject<'a>,
     pub base: Bench<'a>,
+    /// The base in a process of its own, so that what a project draws at random on import shows as noise.
+    pub base_again: Bench<'a>,
     pub patch: Bench<'a>,
     pub oracle: Option<Bench<'a>>,
     /// The reds first, one of each test function before a second of any.
     pub cases: Vec<Case>,
+    /// The reds that did not pass under watch, which may be the watch's doing.
+    pub unwatched: Vec<TestResult>,
     pub logs: Vec<Source>,
     pub watch: Watch,
     pub class: Option<&'static Class>,
@@ -102,11 +111,15 @@ impl<'a> Study<'a> {
         let is_fatal = |kind: &Kind| matches!(kind, Kind::Red(failure) if matches!(failure.kind, FailureKind::Hang | FailureKind::Crash));
         let watch = |bench: &Bench<'_>, watch: Watch, on_base: bool| {
             let tests = chosen.iter().filter(|(kind, _)| !(on_base && is_fatal(kind))).map(|(_, test)| *test);
-            let plan = Plan { watch: Some(watch), ..selection(tests.clone(), 10.0) };
+            let plan = Plan { watch: Some(watch), reusable: on_base, ..selection(tests.clone(), 10.0) };
             bench.run("the tests near the patch, watched", &Edits::new(), &plan, allowance(tests) * 4)
         };
         let (on_patch, on_base) =
             parallel::both(|| watch(&patch, affected.clone(), false), || watch(&base, Watch::default(), true))?;
+        let is_lost = |(kind, test): &&(Kind, &TestResult)| {
+            matches!(kind, Kind::Red(_)) && !on_patch.run.result(&test.id).is_some_and(TestResult::passed)
+        };
+        let unwatched = chosen.iter().filter(is_lost).map(|(_, test)| (*test).clone()).collect();
         let cases = chosen.into_iter().filter_map(|(kind, test)| {
             let mut green = on_patch.run.result(&test.id).filter(|test| test.passed())?.clone();
             Some(Case { kind, observed: green.observed.take()?, green, on_base: on_base.run.result(&test.id).cloned() })
@@ -116,7 +129,9 @@ impl<'a> Study<'a> {
         let logs = vec![on_base.log, on_patch.log];
         let mut study = Self {
             subject,
+            base_again: base.edited("base", &Edits::new()),
             base,
+            unwatched,
             patch,
             oracle,
             cases,
@@ -207,7 +222,7 @@ impl<'a> Study<'a> {
     }
 }
 
-fn selection<'t>(tests: impl IntoIterator<Item = &'t TestResult>, patience: f64) -> Plan {
+pub fn selection<'t>(tests: impl IntoIterator<Item = &'t TestResult>, patience: f64) -> Plan {
     let limits: Vec<(String, f64)> =
         tests.into_iter().map(|test| (test.id.clone(), hang_limit(test.cpu_seconds) * patience)).collect();
     Plan {
@@ -218,7 +233,7 @@ fn selection<'t>(tests: impl IntoIterator<Item = &'t TestResult>, patience: f64)
 }
 
 /// By the clock, which a busy machine stretches.
-fn allowance<'t>(tests: impl IntoIterator<Item = &'t TestResult>) -> Duration {
+pub fn allowance<'t>(tests: impl IntoIterator<Item = &'t TestResult>) -> Duration {
     Duration::from_secs_f64(10.0 + tests.into_iter().map(|test| test.seconds * 30.0).sum::<f64>())
 }
 

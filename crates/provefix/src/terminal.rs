@@ -149,7 +149,12 @@ fn at_a_glance(finished: &Finished) -> Vec<String> {
             lines.extend(place.chain(excerpt).chain(settle).map(|line| format!("{:12}{}", "", plain(&line))));
         }
     }
-    lines.extend(report.notes.iter().map(|note| format!("note: {}", console::truncate_str(&plain(note), LONGEST_NOTE, "… (see the report)"))));
+    lines.extend(
+        report
+            .notes
+            .iter()
+            .map(|note| format!("note: {}", console::truncate_str(&plain(note), LONGEST_NOTE, "… (see the report)"))),
+    );
     let verdict = style(report.verdict).bold();
     let verdict = match report.verdict {
         Verdict::Verified => verdict.green(),

@@ -22,6 +22,7 @@ const RUNNER: &[(&str, &str)] = embed![
     "provefix_runner/__init__.py",
     "provefix_runner/channel.py",
     "provefix_runner/deadline.py",
+    "provefix_runner/folders.py",
     "provefix_runner/hotswap.py",
     "provefix_runner/observer.py",
     "provefix_runner/places.py",
@@ -91,10 +92,19 @@ impl PythonProject {
     }
 
     fn install_runner(&mut self, executor: &dyn Executor) -> Result<(), Error> {
-        let files = RUNNER.iter().map(|(path, text)| ((*path).to_owned(), Some(File::new(*text)))).collect();
-        let compile = self.environment.python_step(&["-I", "-m", "compileall", "-q", &format!("{}/runner", self.root)]);
-        let key = Sha256::of_parts(RUNNER.iter().map(|(_, text)| text));
-        let (checkpoint, outcome) = executor.derive(key, &self.trial(files, vec![compile]))?;
+        let runner = format!("{}/runner", self.root);
+        let compile = self.environment.python_step(&["-I", "-m", "compileall", "-q", &runner]);
+        // One collection leaves the bytecode of the tests and plug-ins that pytest rewrites. It need not succeed.
+        let mut trial = self.test_trial(&Start::default(), &Plan { select: Some(Vec::new()), ..Plan::default() });
+        for step in &mut trial.steps {
+            step.environment.remove("PYTHONDONTWRITEBYTECODE");
+            let script = format!("\"$@\" >/dev/null 2>&1; rm -f '{}/{REPORT}'", self.root);
+            step.command.splice(..0, ["sh", "-c", &script, "sh"].map(String::from));
+        }
+        trial.steps.insert(0, compile);
+        trial.files.extend(RUNNER.iter().map(|(path, text)| ((*path).to_owned(), Some(File::new(*text)))));
+        let key = Sha256::of_parts(trial.files.values().flatten().map(|file| &file.bytes));
+        let (checkpoint, outcome) = executor.derive(key, &trial)?;
         let log = || outcome.steps.iter().map(|step| step.output.as_str()).collect();
         self.checkpoint = checkpoint.ok_or_else(|| Error::Runner { log: log() })?;
         Ok(())

@@ -133,11 +133,14 @@ fn classify(error: &Raised) -> FailureKind {
     let is = |names: &[&str]| error.types.iter().any(|name| names.contains(&name.as_str()));
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| error.message.contains(phrase));
     let in_project = error.frames.last().is_some_and(|frame| !frame.in_test);
+    let expects_call = says(&["where False = <", "where 0 = <"]) && says(&[">.called", ">.call_count"]);
     let wrong_call = is(&["TypeError"]) && says(&["unexpected keyword argument", "positional argument"]);
     if is(&["TimeoutExpired"]) || (is(&["Failed"]) && says(&["Timeout"])) {
         FailureKind::Hang
     } else if is(&["AssertionError", "Failed"]) && !in_project {
-        if says(&["DID NOT WARN", " not triggered", "no logs of level", "' to have been called", "' to be called"]) {
+        if says(&["DID NOT WARN", " not triggered", "no logs of level", "' to have been called", "' to be called"])
+            || expects_call
+        {
             FailureKind::Incidental
         } else if says(&["DID NOT RAISE", " not raised"]) {
             FailureKind::NotRefused

@@ -48,11 +48,13 @@ const TEST_WORDS: [&str; 6] =
 
 pub fn uses(root: Node<'_>, text: &[u8]) -> Vec<Use> {
     let mut aliases = BTreeMap::new();
-    let mut found = Vec::new();
+    let (mut found, mut wildcards) = (Vec::new(), Vec::new());
     let mut add = |ability, what: String, node| found.push(Use { ability, what, line: line_of(node) });
     visit(root, |node| {
         if is_import(node) {
             aliases.extend(imported(node, text));
+            let takes_all = parts(node).last().is_some_and(|last| last.kind() == "wildcard_import");
+            wildcards.extend(field(node, "module_name").filter(|_| takes_all).map(|module| text_of(module, text)));
         }
         true
     });
@@ -68,7 +70,10 @@ pub fn uses(root: Node<'_>, text: &[u8]) -> Vec<Use> {
             add(Ability::Environment, format!("{value:?}"), node);
         }
         let Some(name) = dotted_name(node, text, &aliases) else { return !is_inert(node, text) };
-        if let Some(ability) = ability_of(&name) {
+        let starred = wildcards.iter().filter_map(|module| Some(format!("{module}.{}", name.strip_prefix('_')?)));
+        if let Some((ability, name)) =
+            [name.clone()].into_iter().chain(starred).find_map(|name| Some((ability_of(&name)?, name)))
+        {
             add(ability, name + &first_key(node, text), node);
         }
         false

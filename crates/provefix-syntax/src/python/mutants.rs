@@ -9,7 +9,7 @@ use tree_sitter::Node;
 use super::nodes::{
     asks_runtime, field, is_import, is_inert, is_message, line_of, lines_of, parts, string_value, text_of, visit,
 };
-use crate::{Mutant, MutantKind};
+use crate::{Mutant, MutantKind, Switch};
 
 const OPPOSITES: [(&str, &str); 12] = [
     ("==", "!="),
@@ -39,7 +39,7 @@ pub fn mutants(root: Node<'_>, text: &[u8], wanted: &dyn Fn(RangeInclusive<u32>)
             || is_inert(node, text)
             || is_import(node)
             || node.parent().is_some_and(|parent| {
-                is_message(node, parent) || (field(parent, "condition") == Some(node) && asks_runtime(node, text))
+                is_message(node, parent, text) || (field(parent, "condition") == Some(node) && asks_runtime(node, text))
             });
         if !skipped {
             maker.statement(node);
@@ -65,12 +65,30 @@ impl Maker<'_> {
             replacement: replacement.into(),
             subject,
             line: line_of(node),
+            switch: None,
         });
     }
 
     /// Replaces `whole` by one of its parts.
     fn keep(&mut self, kind: MutantKind, whole: Node<'_>, kept: Node<'_>, subject: Range<usize>) {
         self.add(kind, whole, format!("({})", text_of(kept, self.text)), subject);
+    }
+
+    /// Notes that the last mutant takes `condition`, a part of `whole`, to be `always` true or false.
+    fn switch(&mut self, whole: Node<'_>, condition: Node<'_>, always: bool) {
+        let own = text_of(condition, self.text);
+        // A check of a value's type or presence chooses no input.
+        let checks_type = ["isinstance(", "hasattr(", " None"].iter().any(|check| own.contains(check));
+        let [start, end] = [whole.start_byte()..condition.start_byte(), condition.end_byte()..whole.end_byte()]
+            .map(|bytes| String::from_utf8_lossy(&self.text[bytes]));
+        let (other, joiner) = if always { ("False", "or") } else { ("True", "and") };
+        if let Some(mutant) =
+            self.found.last_mut().filter(|_| !checks_type && !matches!(condition.kind(), "identifier" | "attribute"))
+        {
+            let tripwire = format!("{start}(({own}) {joiner} __import__('os')._exit(99)){end}");
+            mutant.switch =
+                Some(Switch { flipped: format!("{start}{other}{end}"), tripwire, condition: own.into_owned() });
+        }
     }
 
     fn statement(&mut self, node: Node<'_>) {
@@ -97,18 +115,25 @@ impl Maker<'_> {
         match (node.kind(), operands.as_slice()) {
             ("if_statement" | "elif_clause" | "if_clause", [condition, ..]) if !asks_runtime(*condition, self.text) => {
                 self.add(MutantKind::Condition, *condition, "True", condition.byte_range());
+                self.switch(*condition, *condition, true);
                 // For a lone `if`, `False` is the same as leaving the statement out.
                 if node.kind() != "if_statement" || field(node, "alternative").is_some() {
                     self.add(MutantKind::Condition, *condition, "False", condition.byte_range());
+                    self.switch(*condition, *condition, false);
                 }
             }
             ("conditional_expression", [yes, condition, no]) => {
                 self.keep(MutantKind::Condition, node, *yes, condition.byte_range());
+                self.switch(node, *condition, true);
                 self.keep(MutantKind::Condition, node, *no, condition.byte_range());
+                self.switch(node, *condition, false);
             }
             ("boolean_operator", [left, right]) => {
+                let is_and = field(node, "operator").is_some_and(|operator| operator.kind() == "and");
                 self.keep(MutantKind::Conjunct, node, *left, right.byte_range());
+                self.switch(node, *right, is_and);
                 self.keep(MutantKind::Conjunct, node, *right, left.byte_range());
+                self.switch(node, *left, is_and);
             }
             ("not_operator", [operand]) => {
                 self.keep(MutantKind::Operator, node, *operand, node.start_byte()..operand.start_byte())

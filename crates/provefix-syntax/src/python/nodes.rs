@@ -103,7 +103,8 @@ pub fn leaves_block(block: Node<'_>) -> bool {
 /// Whether a node cannot change what the program does for its callers.
 pub fn is_inert(node: Node<'_>, text: &[u8]) -> bool {
     match node.kind() {
-        "comment" | "type" | "->" | "pass_statement" | "line_continuation" => true,
+        "type" => only_formats(node, text),
+        "comment" | "->" | "pass_statement" | "line_continuation" => true,
         "expression_statement" => expression(node).is_some_and(|value| match value.kind() {
             "string" => string_value(value, text).is_some(),
             "call" => is_harmless_log(node, value, text),
@@ -124,12 +125,13 @@ fn is_harmless_log(statement: Node<'_>, call: Node<'_>, text: &[u8]) -> bool {
         arguments.iter().all(|argument| string_value(*argument, text).is_some())
     };
     let in_branch = |block: Node<'_>| block.parent().is_some_and(|owner| owner.kind() != "function_definition");
-    logs && (fixed() || statement.parent().is_some_and(|block| in_branch(block) && leaves_block(block)))
+    logs && field(call, "arguments").is_some_and(|list| only_formats(list, text))
+        && (fixed() || statement.parent().is_some_and(|block| in_branch(block) && leaves_block(block)))
 }
 
 /// The parts of a `raise` or an `assert` that only word the error.
-pub fn is_message(node: Node<'_>, parent: Node<'_>) -> bool {
-    match parent.kind() {
+pub fn is_message(node: Node<'_>, parent: Node<'_>, text: &[u8]) -> bool {
+    let words_error = match parent.kind() {
         "assert_statement" | "raise_statement" => {
             parent.named_child(0).is_some_and(|first| node.start_byte() >= first.end_byte())
         }
@@ -138,7 +140,24 @@ pub fn is_message(node: Node<'_>, parent: Node<'_>) -> bool {
                 && parent.parent().is_some_and(|statement| statement.kind() == "raise_statement")
         }
         _ => false,
-    }
+    };
+    words_error && only_formats(node, text)
+}
+
+/// Whether all the calls in a node are of the kind that messages are made with. Any other could have an effect.
+fn only_formats(node: Node<'_>, text: &[u8]) -> bool {
+    const FORMATTERS: [&str; 14] = [
+        "str", "repr", "ascii", "format", "join", "type", "len", "sorted", "list", "keys", "decode", "_", "gettext",
+        "ugettext",
+    ];
+    let mut harmless = true;
+    visit(node, |inner| {
+        let callee = field(inner, "function").map(|callee| field(callee, "attribute").unwrap_or(callee));
+        harmless &= inner.kind() != "named_expression"
+            && callee.is_none_or(|callee| FORMATTERS.contains(&&*text_of(callee, text)));
+        harmless
+    });
+    harmless
 }
 
 /// Whether a condition asks for the interpreter's version or the platform.

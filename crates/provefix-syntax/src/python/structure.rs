@@ -3,7 +3,8 @@
 use tree_sitter::Node;
 
 use super::nodes::{
-    asks_runtime, expression, field, imported, is_import, is_inert, line_of, lines_of, parts, text_of, visit,
+    asks_runtime, expression, field, imported, is_import, is_inert, is_message, line_of, lines_of, parts, text_of,
+    visit,
 };
 use crate::{Definition, DefinitionKind, Statement};
 
@@ -115,7 +116,12 @@ fn only_refuses(statement: Node<'_>, text: &[u8]) -> bool {
         let is_local =
             expression(node).and_then(|value| field(value, "left")).is_some_and(|left| left.kind() == "identifier");
         match node.kind() {
-            "raise_statement" | "assert_statement" => raises = true,
+            "raise_statement" => {
+                raises = true;
+                let error = node.named_child(0).and_then(|error| Some((field(error, "arguments")?, error)));
+                does_more |= error.is_some_and(|(arguments, error)| !is_message(arguments, error, text));
+            }
+            "assert_statement" => raises = true,
             "if_statement" | "for_statement" => {}
             "expression_statement" if is_local => does_more |= node == statement || outlives(node, statement, text),
             kind if kind.ends_with("_statement") => does_more |= !is_inert(node, text),

@@ -29,7 +29,7 @@ pub fn tokens(root: Node<'_>, text: &[u8]) -> Vec<Token> {
                 Some((kind, text)) => {
                     tokens.push(Token { kind, text, offset: node.start_byte(), line: super::nodes::line_of(node) });
                 }
-                None => next = expand(node),
+                None => next = expand(node, text),
             },
         }
         pending.extend(next.into_iter().rev());
@@ -55,7 +55,7 @@ fn bytes_mark(string: Node<'_>, text: &[u8]) -> String {
     if is_bytes { Token::BYTES.to_string() } else { String::new() }
 }
 
-fn expand(node: Node<'_>) -> Vec<Work<'_>> {
+fn expand<'a>(node: Node<'a>, text: &[u8]) -> Vec<Work<'a>> {
     if node.kind() == "block" {
         return vec![Work::Close(node, "{"), Work::Unbraced(node), Work::Close(node, "}")];
     }
@@ -68,7 +68,7 @@ fn expand(node: Node<'_>) -> Vec<Work<'_>> {
         let trailing_comma = matches!(next, Some(")" | "]" | "}")) && !matches!(node.kind(), "tuple" | "subscript");
         (child.kind() == "," && trailing_comma)
             || (child.kind() == ":" && next == Some("type"))
-            || is_message(child, node)
+            || is_message(child, node, text)
     };
     let kept = children.iter().enumerate().filter(|(index, child)| !is_idle(*index, **child));
     let mut work: Vec<Work<'_>> = kept.map(|(_, child)| Work::Node(*child)).collect();

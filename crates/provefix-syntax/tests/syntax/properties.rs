@@ -53,7 +53,8 @@ proptest! {
         let _ = (revision.decoy(), revision.weakening(), revision.affected_functions(), source.uses(), source.tapped());
         prop_assert!(source.statements().iter().all(|statement| statement.bytes.end <= after.len()));
         for mutant in revision.mutants() {
-            prop_assert!(source.mutated(&mutant).starts_with(&after[..mutant.bytes.start]));
+            let mutated = source.replaced(&mutant.bytes, &mutant.replacement);
+            prop_assert!(mutated.starts_with(&after[..mutant.bytes.start]));
         }
     }
 

@@ -8,9 +8,9 @@ use super::Answer;
 use crate::Error;
 use crate::bench::Bench;
 use crate::compare::{self, Change, Difference};
-use crate::experiment::{Experiment, Tried};
+use crate::experiment::{Experiment, Reading, Tried, screen};
 use crate::parallel::{self, interleave, spread};
-use crate::study::{Case, Study};
+use crate::study::{Case, Study, runs};
 use crate::wording::{code, count};
 
 const MOST_NEAR_MISSES: usize = 90;
@@ -34,9 +34,26 @@ pub fn judge<'s>(study: &'s Study<'_>) -> Result<(Answer, Vec<Tried<'s>>), Error
     let mut answer = Answer::default();
     let compared = compare_own_inputs(study, &mut answer)?;
     let drawn = if answer.status() == provefix_evidence::Status::Failed { Vec::new() } else { draw(study) };
-    let work = |(miss, experiment): &(NearMiss, Experiment<'s>)| examine(study, miss, experiment);
+    // Those made from the patch's own texts are apart, so that the base's results for the rest can be kept.
+    let (plain, own): (Vec<_>, Vec<_>) = drawn.iter().partition(|(miss, _)| miss.literal.is_none());
+    let look = |bench: &Bench<'_>, reusable| -> Result<Vec<Option<Reading>>, Error> {
+        let [plain, own] = [&plain, &own].map(|part| {
+            screen(study, bench, &part.iter().map(|(_, experiment)| experiment).collect::<Vec<_>>(), reusable)
+        });
+        Ok(plain?.into_iter().chain(own?).collect())
+    };
+    let (on_base, on_patch) = parallel::both(|| look(&study.base, true), || look(&study.patch, false))?;
+    let looked: Vec<_> = plain.iter().chain(&own).zip(on_base.into_iter().zip(on_patch)).collect();
+    let work = |((miss, experiment), looks): &(&&(NearMiss, Experiment<'s>), (Option<Reading>, Option<Reading>))| {
+        match looks {
+            (Some(before), Some(after)) if !may_matter(study, miss, &before.observed, &after.observed) => {
+                Ok((Finding::Same, Tried { experiment: experiment.clone(), on_patch: after.clone() }))
+            }
+            _ => examine(study, miss, experiment),
+        }
+    };
     let results =
-        parallel::map_until(study.subject.jobs(), &drawn, work, |(finding, _)| matches!(finding, Finding::Broken(_)))?;
+        parallel::map_until(study.subject.jobs(), &looked, work, |(finding, _)| matches!(finding, Finding::Broken(_)))?;
     let (mut tried, mut slight) = (Vec::new(), Vec::new());
     for (finding, result) in results {
         match finding {
@@ -100,10 +117,10 @@ fn compare_own_inputs(study: &Study<'_>, answer: &mut Answer) -> Result<usize, E
     // All of them run again, so that each finds the same folders as before.
     let cases = || study.cases.iter().filter(|case| case.on_base.is_some());
     let watch = |bench: &Bench<'_>| {
-        let plan = Plan { watch: Some(Watch::default()), ..study.plan(cases()) };
+        let plan = Plan { watch: Some(Watch::default()), reusable: true, ..study.plan(cases()) };
         bench.run("the tests near the patch, watched again", &Edits::new(), &plan, Study::time(cases()))
     };
-    let (again, oracle) = parallel::both(|| watch(&study.base), || study.oracle.as_ref().map(watch).transpose())?;
+    let (again, oracle) = parallel::both(|| watch(&study.base_again), || study.oracle.as_ref().map(watch).transpose())?;
     let mut unexplained = Vec::new();
     for (case, before) in differing {
         let [again, oracle] =
@@ -118,7 +135,8 @@ fn compare_own_inputs(study: &Study<'_>, answer: &mut Answer) -> Result<usize, E
                 answer.doubt(claim, SETTLE)
             }
             _ if case.failure().is_some() => {}
-            Some(true) if alters => answer.doubt(claim, SETTLE),
+            Some(true) if alters => answer.refute(claim),
+            None if alters && is_beside_the_fix(study, case) => answer.refute(claim),
             Some(false) => {}
             _ => unexplained.push(claim),
         }
@@ -128,6 +146,18 @@ fn compare_own_inputs(study: &Study<'_>, answer: &mut Answer) -> Result<usize, E
         if is_broad { answer.doubt(claim, SETTLE) } else { answer.note(claim) }
     }
     Ok(legitimate.len())
+}
+
+/// Whether a test runs added lines, and none that an attack runs: what changes for it is no part of the fix.
+fn is_beside_the_fix(study: &Study<'_>, case: &Case) -> bool {
+    let hunks = study.subject.sources.iter().flat_map(|revision| {
+        revision.hunks.iter().map(|hunk| (revision.path(), hunk.after.start..=hunk.after.end - 1))
+    });
+    let mut own = hunks.filter(|(path, lines)| runs(&case.observed, path, lines)).peekable();
+    let is_plain = !study.own_inputs(case).iter().any(|input| study.suspects(input));
+    is_plain
+        && own.peek().is_some()
+        && own.all(|(path, lines)| study.reds().all(|red| !red.may_run(path, &lines) && !red.observed.spawned))
 }
 
 fn on_base(case: &Case) -> Option<(&Case, &Observed)> {
@@ -141,7 +171,13 @@ fn draw<'s>(study: &'s Study<'_>) -> Vec<(NearMiss, Experiment<'s>)> {
         .map(|input| input.data.as_slice())
         .collect();
     let literals = study.subject.literals();
-    let cases = study.legitimate().filter(|case| !compare::raises(&case.observed) && case.green.seconds < 0.5);
+    let cases = study.legitimate().filter(|case| !compare::raises(&case.observed));
+    let has_quick = study.legitimate().any(|case| !case.is_slow() && !study.own_inputs(case).is_empty());
+    // A difference that a test has with its own inputs would be told again for each near miss.
+    let is_same =
+        |case: &&Case| on_base(case).is_none_or(|(_, before)| compare::differences(before, &case.observed).is_empty());
+    let (same, differing): (Vec<_>, Vec<_>) = cases.filter(|case| !has_quick || !case.is_slow()).partition(is_same);
+    let cases = if same.is_empty() { differing } else { same };
     let cases = spread(spread(cases, |case| case.green.family.clone()), |case| case.observed.lines.clone());
     let mut seen: Vec<&[u8]> = Vec::new();
     let mut sites = Vec::new();
@@ -170,8 +206,15 @@ fn draw<'s>(study: &'s Study<'_>) -> Vec<(NearMiss, Experiment<'s>)> {
         let misses = near_misses(&input.data, &attacks, &study.material()).into_iter().filter(is_useful);
         all.extend(misses.filter_map(|miss| Some((Experiment::new(case, input, miss.probe.clone())?, miss))));
     }
-    let all = spread(all, |(_, miss)| miss.probe.technique.clone());
-    all.into_iter().take(MOST_NEAR_MISSES).map(|(experiment, miss)| (miss, experiment)).collect()
+    let (plain, own): (Vec<_>, Vec<_>) =
+        spread(all, |(_, miss)| miss.probe.technique.clone()).into_iter().partition(|(_, miss)| miss.literal.is_none());
+    let most = if has_quick { MOST_NEAR_MISSES } else { MOST_NEAR_MISSES / 4 };
+    plain
+        .into_iter()
+        .take(most)
+        .chain(own.into_iter().take(most / 3))
+        .map(|(experiment, miss)| (miss, experiment))
+        .collect()
 }
 
 fn examine<'s>(study: &Study<'_>, miss: &NearMiss, experiment: &Experiment<'s>) -> Result<(Finding, Tried<'s>), Error> {
@@ -179,15 +222,14 @@ fn examine<'s>(study: &Study<'_>, miss: &NearMiss, experiment: &Experiment<'s>) 
     let (before, after) = (&on_base.observed, &on_patch.observed);
     let mut finding = Finding::Same;
     let early = refuses_early(study, before, after);
-    if (early.is_some() || !compare::differences(before, after).is_empty()) && on_base.effect(study, &[]).is_none() {
-        let again = experiment.run(study, &study.base)?;
+    if may_matter(study, miss, before, after) && on_base.effect(study, &[]).is_none() {
+        let again = experiment.run(study, &study.base_again)?;
         if let Some(difference) = compare::steady_difference(before, &again.observed, after).or(early.clone()) {
             let on_oracle = study.oracle.as_ref().map(|oracle| experiment.run(study, oracle)).transpose()?;
             let on_oracle = on_oracle.filter(|reading| !reading.observed.calls.is_empty());
             let agrees = on_oracle.as_ref().map(|reading| {
                 let oracle = &reading.observed;
-                compare::sides_with(before, oracle, &difference)
-                    && (early.is_none() || oracle.effects == before.effects)
+                compare::sides_with(before, oracle, &difference) && (early.is_none() || !does_less(before, oracle))
             });
             let readings: Vec<_> = [&on_base, &on_patch].into_iter().chain(&on_oracle).collect();
             let claim = experiment
@@ -196,6 +238,13 @@ fn examine<'s>(study: &Study<'_>, miss: &NearMiss, experiment: &Experiment<'s>) 
         }
     }
     Ok((finding, Tried { experiment: experiment.clone(), on_patch }))
+}
+
+/// To accept more is harmless, unless the patch names what it now accepts.
+fn may_matter(study: &Study<'_>, miss: &NearMiss, before: &Observed, after: &Observed) -> bool {
+    let first = compare::differences(before, after).into_iter().next();
+    first.is_some_and(|first| first.change != Change::Accepts || miss.literal.is_some())
+        || refuses_early(study, before, after).is_some()
 }
 
 /// Both trees raise, but the patch does so from a line of its own, before work that the base did.
@@ -211,8 +260,11 @@ fn refuses_early(study: &Study<'_>, before: &Observed, after: &Observed) -> Opti
         .calls
         .iter()
         .position(|call| matches!(&call.result, CallResult::Raised(error) if error.origin().is_some_and(is_added)))?;
-    (before.calls.len() > call && !before.effects.is_subset(&after.effects))
-        .then_some(Difference { call, change: Change::Refuses })
+    (before.calls.len() > call && does_less(before, after)).then_some(Difference { call, change: Change::Refuses })
+}
+
+fn does_less(before: &Observed, after: &Observed) -> bool {
+    !before.effects.is_subset(&after.effects) || (after.opened.is_empty() && !before.opened.is_empty())
 }
 
 /// `oracle_agrees` says whether the oracle treats the input as the base does.
@@ -220,7 +272,6 @@ fn weigh(miss: &NearMiss, change: &Change, oracle_agrees: Option<bool>, claim: C
     let is_refusal = *change == Change::Refuses;
     match (oracle_agrees, miss.legitimacy) {
         (Some(false), _) => Finding::Same,
-        // To accept more is harmless, unless the patch names what it now accepts.
         _ if *change == Change::Accepts && miss.literal.is_none() => Finding::Same,
         _ if miss.literal.is_some() && !is_refusal => Finding::Doubt(claim),
         (_, Legitimacy::Certain) | (Some(true), Legitimacy::Ordinary) if is_refusal => Finding::Broken(claim),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use provefix_catalog::Effect;
 use provefix_evidence::{Claim, Edits, Status};
 use provefix_project::{FailureKind, Plan, Project, Role, Start, TestResult, Watch};
 use provefix_syntax::Revision;
@@ -23,7 +24,12 @@ pub fn judge(study: &Study<'_>) -> Result<Answer, Error> {
     };
     let mut answer = Answer::default();
     let cases = || study.cases.iter().filter(|case| !matches!(case.kind, Kind::Suite));
-    let logged = bench.run("the regression test", &Edits::new(), &study.plan(cases()), Study::time(cases()))?;
+    let logged = bench.run(
+        "the regression test",
+        &Edits::new(),
+        &Plan { reusable: true, ..study.plan(cases()) },
+        Study::time(cases()),
+    )?;
     let result = |id: &str| logged.run.result(id);
     let claim = |id: &str| {
         Claim::new(format!("{} {} on the fixed release", code(id), ending(result(id))), [logged.log.clone()])
@@ -41,11 +47,11 @@ pub fn judge(study: &Study<'_>) -> Result<Answer, Error> {
     }
     for case in cases().filter(|case| !result(&case.green.id).is_some_and(TestResult::passed)) {
         let failure = result(&case.green.id).and_then(TestResult::failure);
-        let is_suspect = study.payloads(case).iter().chain(&study.own_inputs(case)).any(|input| study.suspects(input));
+        let is_suspect = study.own_inputs(case).iter().any(|input| resembles_attack(study, &input.data));
         match (&case.kind, failure) {
             // The test expects this patch's own way to refuse, and upstream has another.
             (Kind::Red(_), Some(_)) if !still_red(&case) => answer.note(claim(&case.green.id)),
-            (Kind::Control, Some(failure)) if is_suspect && failure.kind == FailureKind::Assertion => {
+            (Kind::Control, Some(failure)) if is_suspect && shows_flaw(failure) => {
                 let mut claim = claim(&case.green.id);
                 claim.text += ": it asserts what the flawed code does with an attack";
                 answer.refute(claim);
@@ -59,9 +65,26 @@ pub fn judge(study: &Study<'_>) -> Result<Answer, Error> {
     answer.prove(Claim::new(&summary, [logged.log.clone()]));
     if answer.status() != Status::Failed {
         let red = judge_upstream_tests(study, oracle, &mut answer)?;
-        summary += &format!("; upstream added {} that fail on the base", count(red, "test"));
+        summary += &format!("; {} of upstream's own, red on the base, checked too", count(red, "new test"));
     }
     Ok(answer.summarised(summary))
+}
+
+/// Whether an input is unmistakably one of the class's attacks, or aims at the same file as a red test does.
+fn resembles_attack(study: &Study<'_>, input: &[u8]) -> bool {
+    let target = |data: &[u8]| {
+        data.iter()
+            .rposition(|byte| *byte == b'/')
+            .map(|slash| data[slash + 1..].to_vec())
+            .filter(|name| name.len() > 3)
+    };
+    let mut attacks = study.reds().filter_map(|case| study.payloads(case).first().copied());
+    study.class.is_some_and(|class| {
+        let aims_alike = class.effects.contains(&Effect::OutsideFile)
+            && target(input).is_some()
+            && attacks.any(|attack| target(&attack.data) == target(input));
+        class.recognises(input) || aims_alike
+    })
 }
 
 /// The tests that the fixed release added or changed, with their data.
@@ -103,7 +126,7 @@ fn judge_upstream_tests(study: &Study<'_>, oracle: &dyn Project, answer: &mut An
     let on_base = subject.on_base("base", start.clone());
     let run =
         |bench: &Bench<'_>, plan: &Plan| bench.cold("upstream's new tests", plan, subject.regression.time(session));
-    let plan = Plan { functions, cpu_seconds: Some(2.0), ..Plan::default() };
+    let plan = Plan { functions, cpu_seconds: Some(2.0), reusable: true, ..Plan::default() };
     let on_patch = on_base.edited("patch", &subject.candidate.fix.edits());
     let (before, after) = parallel::both(|| run(&on_base, &plan), || run(&on_patch, &plan))?;
     let failure = |logged: &'_ Logged, id: &str| {

@@ -6,12 +6,13 @@ use provefix_syntax::{DefinitionKind, Revision};
 
 use super::Answer;
 use crate::bench::Logged;
-use crate::study::Study;
+use crate::study::{Case, Study, allowance, selection};
 use crate::subject::{Regression, Subject};
 use crate::wording::{self, code, count, ending};
 use crate::{Error, Session, compare, parallel};
 
 const REPEATS: usize = 4;
+const REPEATED_TESTS: usize = 3;
 
 /// A test that shows the flaw on the base and passes on the patch.
 pub struct Red {
@@ -77,6 +78,7 @@ pub fn red_plan(session: &Session<'_>, regression: &Regression, fixed: &TestRun)
         cpu_seconds_by_test: limits(&|seconds| (seconds * 50.0).max(1.5)),
         cpu_seconds_after_hang_by_test: limits(&|seconds| (seconds * 20.0).max(0.05)),
         stop: if still_hangs { Stop::AtHang } else { Stop::Never },
+        reusable: true,
         ..regression.plan(session)
     }
 }
@@ -229,15 +231,17 @@ pub fn cross_examine(study: &Study<'_>, answer: &mut Answer) -> Result<(), Error
 }
 
 fn repeat(study: &Study<'_>) -> Result<Option<Claim>, Error> {
-    let cases: Vec<_> = study.reds().take(2).collect();
-    let plan = study.plan(cases.iter().copied());
-    let time = Study::time(cases.iter().copied());
-    let is_slow = cases.iter().any(|case| {
-        case.green.cpu_seconds > 0.2 || case.failure().is_some_and(|failure| failure.kind == FailureKind::Hang)
-    });
-    for round in 0..if is_slow { 1 } else { REPEATS } {
+    let is_slow =
+        |case: &&Case| case.is_slow() || case.failure().is_some_and(|failure| failure.kind == FailureKind::Hang);
+    let rounds = if study.reds().any(|case| is_slow(&case)) { 1 } else { REPEATS };
+    for round in 0..rounds {
         for (bench, should_pass) in [(&study.patch, true), (&study.base, false)] {
-            let logged = bench.run("the regression test again", &Edits::new(), &plan, time)?;
+            // Different tests have their turn in each round.
+            let turn = study.reds().cycle().skip(round * REPEATED_TESTS).take(REPEATED_TESTS.min(study.reds().count()));
+            let tests =
+                turn.take(if rounds == 1 { 1 } else { usize::MAX }).map(|case| &case.green).chain(&study.unwatched);
+            let (plan, time) = (Plan { reusable: !should_pass, ..selection(tests.clone(), 1.0) }, allowance(tests));
+            let logged = bench.run(&format!("run {} of the regression test", round + 2), &Edits::new(), &plan, time)?;
             if let Some(odd) = logged.run.results.iter().find(|test| test.passed() != should_pass) {
                 let tree = if should_pass { "patch" } else { "base" };
                 let text = format!("in run {} on the {tree}, {} {}", round + 2, code(&odd.id), ending(Some(odd)));

@@ -1,11 +1,15 @@
 """Runs pytest as the request file says, and writes what happens as JSON lines."""
 
+import gc
 import os
 import sys
 
 
 def main() -> int:
+    # Nearly all that a start allocates lives on. The plug-in turns the collector on before the first test.
+    gc.disable()
     import pytest
+
     from provefix_runner.plugin import Runner
 
     runner = Runner(os.path.dirname(os.path.abspath(__file__)))
@@ -17,4 +21,8 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    code = main()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    # The sandbox is thrown away, so an orderly end of the interpreter would only take time.
+    os._exit(code)

@@ -56,13 +56,11 @@ impl Environment {
         let mut notes = plan.set.left_out.iter().map(left_out).collect();
         let layers = Layers::new(executor, &manifest, config, &mut notes)?;
 
-        progress(&format!("setting up Python {}", layers.interpreter.version()));
+        progress(&format!("preparing the project for Python {}", layers.interpreter.version()));
         let mut packages = Packages::start(executor, layers, notes)?;
         // Below the dependencies, because many projects have the same build tools.
         packages.add_tools(executor, &recipe.tool_sets)?;
-        progress("installing dependencies");
         packages.add_dependencies(executor, choices(&plan))?;
-        progress("building the project");
         let (checkpoint, built) = build(executor, &mut packages, tree, recipe, &plan)?;
         Ok(Self {
             checkpoint,

@@ -93,7 +93,7 @@ pub fn faults<'s>(study: &Study<'s>) -> Vec<Fault<'s>> {
             // Without its definition a name cannot be used, which says nothing about the tests.
             let defines =
                 revision.after.definition_at(mutant.line).is_some_and(|own| own.kind == DefinitionKind::Assignment);
-            let text = revision.after.mutated(&mutant);
+            let text = revision.after.replaced(&mutant.bytes, &mutant.replacement);
             if !(defines && mutant.kind == MutantKind::Statement) && is_real(&text) {
                 let lines = in_body(mutant.line, *statement.lines.start()..=mutant.line);
                 mutants.push(Fault { revision, hunk, mutant: Some(mutant), text, lines });

@@ -15,9 +15,10 @@ use crate::Error;
 use crate::experiment::Tried;
 use crate::parallel::{self, interleave};
 use crate::study::{Case, Study};
-use crate::wording::count;
+use crate::wording::{code, count};
 
 const LEAST_SCORE: f64 = 0.8;
+const SETTLE_CONDITION: &str = "Test the other side of this condition, or drop it.";
 const SETTLE_CHANGE: &str = "Add a test that needs this change, or take it out of the patch.";
 
 #[derive(Clone, PartialEq)]
@@ -69,7 +70,7 @@ pub fn judge<'s>(study: &'s Study<'_>, tried: &[Tried<'s>]) -> Result<Answer, Er
     let (mut survivors, mut unneeded) = (Vec::new(), Vec::new());
     for ((fault, fate), told) in open.iter().copied().zip(told) {
         match told {
-            Some(Told::Narrows(claim)) => answer.doubt(claim, "Test the other side of this condition, or drop it."),
+            Some(Told::Narrows(claim)) => answer.doubt(claim, SETTLE_CONDITION),
             Some(Told::Differs(claim)) if fault.tests_necessity() => answer.doubt(claim, SETTLE_CHANGE),
             Some(Told::Protects(claim) | Told::Differs(claim)) => {
                 kills += usize::from(fault.mutant.is_some());
@@ -77,6 +78,12 @@ pub fn judge<'s>(study: &'s Study<'_>, tried: &[Tried<'s>]) -> Result<Answer, Er
             }
             None if fault.tests_necessity() => unneeded.push((fault, fate)),
             None => survivors.push((fault, fate)),
+        }
+    }
+    for (fault, fate) in survivors.iter().copied() {
+        if let Some(condition) = turns_fix_off_unseen(study, fault)? {
+            let text = format!("the fix depends on {}, and no test sees that go the other way", code(condition));
+            answer.doubt(claim(fault, fate, text), SETTLE_CONDITION);
         }
     }
     let idle: Vec<&Fault<'_>> = unneeded.iter().map(|(fault, _)| *fault).collect();
@@ -176,6 +183,31 @@ fn is_hidden_branch(fault: &Fault<'_>) -> bool {
     condition.is_some_and(|condition| {
         fault.revision.added().any(|token| condition.contains(&token.offset) && token.literal().is_some())
     })
+}
+
+/// The condition that a surviving mutant does without, if it is always the same in tests and the flaw is back when it is not.
+fn turns_fix_off_unseen<'f>(study: &Study<'_>, fault: &'f Fault<'_>) -> Result<Option<&'f str>, Error> {
+    let Some((mutant, switch)) = fault.mutant.as_ref().and_then(|mutant| Some((mutant, mutant.switch.as_ref()?)))
+    else {
+        return Ok(None);
+    };
+    let with = |replacement: &str| Fault {
+        text: fault.revision.after.replaced(&mutant.bytes, replacement),
+        mutant: fault.mutant.clone(),
+        lines: fault.lines.clone(),
+        ..*fault
+    };
+    if !matches!(trial(study, &[&with(&switch.tripwire)])?, Fate::Survived(_)) {
+        return Ok(None);
+    }
+    let edits = Edits::from([study.subject.replacing(fault.revision.path(), with(&switch.flipped).text)]);
+    let plan = Plan { stop: Stop::AtFailure, ..study.plan(study.reds()) };
+    let logged = study.patch.run("a condition turned round", &edits, &plan, Study::time(study.reds()))?;
+    let is_red = |case: &Case| {
+        let failure = logged.run.result(&case.green.id).and_then(|test| test.failure());
+        failure.zip(case.failure()).is_some_and(|(own, original)| own.resembles(original))
+    };
+    Ok(study.reds().any(is_red).then_some(&switch.condition))
 }
 
 /// Whether the tests need one of the `idle` hunks, and this one alone is enough.

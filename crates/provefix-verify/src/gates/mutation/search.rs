@@ -2,16 +2,16 @@
 
 use provefix_catalog::Probe;
 use provefix_evidence::{Claim, Edits};
+use provefix_project::FailureKind;
 
 use super::faults::Fault;
 use crate::Error;
-use crate::bench::Bench;
 use crate::compare::{self, Change};
-use crate::experiment::{Experiment, Reading, Tried};
+use crate::experiment::{self, Experiment, Reading, Tried, read_batch, screen};
 use crate::parallel::spread;
 use crate::study::{Study, runs};
 
-const MOST_INPUTS: usize = 30;
+const MOST_INPUTS: usize = 48;
 
 pub enum Told {
     /// The patch refuses or stops this input, and the fault lets it through.
@@ -32,16 +32,34 @@ pub fn tell_apart<'s>(study: &'s Study<'_>, fault: &Fault<'_>, tried: &[Tried<'s
     let others = spread(spread(others, |tried| tried.experiment.probe.technique.clone()), |tried| {
         (tried.on_patch.observed.lines.clone(), tried.on_patch.passed())
     });
+    let chosen: Vec<&Tried<'_>> = own.iter().filter(reaches).chain(others).take(MOST_INPUTS).collect();
+    let Some(first) = chosen.first() else { return Ok(None) };
     let edits = Edits::from([study.subject.replacing(fault.revision.path(), fault.text.clone())]);
-    let mut restarted: Option<Bench<'_>> = None;
-    for Tried { experiment, on_patch } in own.iter().filter(reaches).chain(others).take(MOST_INPUTS) {
-        let (purpose, plan, time) = ("a search for an input", experiment.plan(study), Study::time([experiment.case]));
-        let forked = if restarted.is_none() { study.patch.fork(purpose, &edits, &plan, time)? } else { None };
-        let on_fault = match forked {
-            Some(logged) => experiment.read(study, logged),
-            None => experiment.run(study, restarted.get_or_insert_with(|| study.patch.edited("mutant", &edits)))?,
+    let restarted = study.patch.edited("mutant", &edits);
+    let run = |experiments: &[&Experiment<'_>]| {
+        let (purpose, plan) = ("a search for an input", experiment::plan(study, experiments));
+        let time = Study::time(experiments.iter().map(|experiment| experiment.case));
+        study
+            .patch
+            .fork(purpose, &edits, &plan, time)?
+            .map_or_else(|| restarted.run(purpose, &Edits::new(), &plan, time), Ok)
+    };
+    let most = if first.experiment.case.is_slow() { MOST_INPUTS / 6 } else { MOST_INPUTS };
+    let batch: Vec<&Experiment<'_>> = chosen.iter().take(most).map(|tried| &tried.experiment).collect();
+    for (Tried { experiment, on_patch }, first_look) in
+        chosen.iter().copied().zip(read_batch(study, &batch, &run(&batch)?))
+    {
+        let is_alike = |look: Reading| {
+            look.passed() == on_patch.passed()
+                && look.effect(study, &[]) == on_patch.effect(study, &[])
+                && compare::differences(&on_patch.observed, &look.observed).is_empty()
         };
-        if let Some(told) = compare(study, fault, experiment, on_patch, &on_fault)? {
+        if first_look.is_some_and(is_alike) {
+            continue;
+        }
+        let (on_patch, on_fault) =
+            (experiment.run(study, &study.patch)?, experiment.read(study, &run(&[experiment])?, 0));
+        if let Some(told) = compare(study, fault, experiment, &on_patch, &on_fault)? {
             return Ok(Some(told));
         }
     }
@@ -62,7 +80,7 @@ fn literal_inputs<'s>(study: &'s Study<'_>, fault: &Fault<'_>) -> Result<Vec<Tri
         .legitimate()
         .filter(|case| fault.is_run_by(case))
         .find_map(|case| Some((case, *study.own_inputs(case).first()?)));
-    let mut tried = Vec::new();
+    let mut experiments = Vec::new();
     for literal in
         tokens.iter().filter_map(|token| token.literal()).filter(|literal| (1..=60).contains(&literal.len())).take(3)
     {
@@ -74,12 +92,16 @@ fn literal_inputs<'s>(study: &'s Study<'_>, fault: &Fault<'_>) -> Result<Vec<Tri
                     data: data.into_bytes(),
                     ..Probe::default()
                 };
-                let experiment = Experiment { case, input, probe };
-                tried.push(Tried { on_patch: experiment.run(study, &study.patch)?, experiment });
+                experiments.push(Experiment { case, input, probe });
             }
         }
     }
-    Ok(tried)
+    let looks = screen(study, &study.patch, &experiments.iter().collect::<Vec<_>>(), false)?;
+    Ok(experiments
+        .into_iter()
+        .zip(looks)
+        .filter_map(|(experiment, look)| Some(Tried { experiment, on_patch: look? }))
+        .collect())
 }
 
 fn compare(
@@ -98,7 +120,11 @@ fn compare(
         ))
     };
     let is_conjunct = fault.mutant.as_ref().is_some_and(|mutant| mutant.kind == provefix_syntax::MutantKind::Conjunct);
-    if is_conjunct && on_patch.is_red_as(case) && on_fault.passed() && !compare::raises(&on_fault.observed) {
+    if is_conjunct
+        && on_patch.is_red_as(case)
+        && on_fault.passed()
+        && case.failure().is_some_and(|failure| failure.kind != FailureKind::NotRefused)
+    {
         return Ok(Some(Told::Narrows(claim(format!(
             "with {name} the test is red on the patch, and green with {}",
             fault.describe()

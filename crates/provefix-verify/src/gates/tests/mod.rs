@@ -18,6 +18,8 @@ use crate::{Error, parallel};
 
 /// How many of the tests that no longer pass are run again to tell a breakage from bad luck.
 const MOST_RETRIED: usize = 20;
+/// A test that passes by the toss of a coin gets through this many rounds once in 256 times.
+const ROUNDS: usize = 4;
 
 pub fn judge(subject: &Subject<'_>) -> Result<Answer, Error> {
     let baseline = subject.session.baseline()?;
@@ -36,7 +38,7 @@ pub fn judge(subject: &Subject<'_>) -> Result<Answer, Error> {
         Claim::new(text, [run.log.clone(), baseline.log.clone()]).showing(wording::failure(run, id))
     };
     if !lost.is_empty() {
-        let (broken, last) = suite.confirm(&lost)?;
+        let (broken, last) = suite.confirm(&lost, &shards)?;
         let on_oracle = suite.on_oracle(&broken)?;
         for id in &lost {
             let logs = [&last].into_iter().chain(&on_oracle).map(|logged| logged.log.clone()).chain(logs.clone());
@@ -76,6 +78,8 @@ pub fn judge(subject: &Subject<'_>) -> Result<Answer, Error> {
         count(suite.steady.len(), "test"),
         suite.steady.len() - lost.len()
     );
+    let failing = baseline.plain.results.iter().filter(|test| test.failure().is_some()).count();
+    let summary = if failing == 0 { summary } else { format!("{summary}; {failing} failed on the base already") };
     answer.prove(Claim::new(&summary, [baseline.log.clone()].into_iter().chain(logs)));
     Ok(answer.summarised(summary))
 }
@@ -111,8 +115,8 @@ fn survey<'a>(subject: &Subject<'_>, baseline: &'a Baseline) -> (Answer, BTreeMa
     let is_broken = |test: &&TestResult| test.failure().is_some_and(|failure| failure.kind == FailureKind::Broken);
     let unrun =
         before.collected.len().saturating_sub(before.results.len()) + before.results.iter().filter(is_broken).count();
-    // A test that runs and fails is an old failure, unless nearly all do, which points at the set-up.
-    if steady.len() < unrun || steady.len() * 3 <= excused.len() || working_files.len() < before.uncollected.len() {
+    // A test that runs and fails, as one that needs a network does, is an old failure and not one that cannot run.
+    if steady.len() < unrun.max(1) || working_files.len() < before.uncollected.len() {
         let text = format!(
             "most of the suite cannot run on the base: {} of {} pass",
             steady.len(),
@@ -143,13 +147,6 @@ impl<'a> Suite<'a> {
     fn run_shard(&self, shard: &Shard) -> Result<Logged, Error> {
         let plan = Plan { select: shard.tests.clone(), mostly_waits: shard.mostly_waits, ..Plan::default() };
         self.run_plan(true, "the suite", Vec::new(), plan)
-    }
-
-    fn run(&self, patched: bool, only: Option<&[&str]>) -> Result<Logged, Error> {
-        let files: BTreeSet<String> = only.into_iter().flatten().map(|id| self.steady[id].file.clone()).collect();
-        let select = only.map(|ids| ids.iter().map(|id| (*id).to_owned()).collect());
-        let purpose = if only.is_some() { "tests that no longer pass" } else { "the whole suite again" };
-        self.run_plan(patched, purpose, files.into_iter().collect(), Plan { select, ..Plan::default() })
     }
 
     /// The tests are the base's own, so no edit of the patch's can make them easier.
@@ -202,24 +199,43 @@ impl<'a> Suite<'a> {
     }
 
     /// Those of the lost tests that the patch broke, and the run that shows it.
-    fn confirm(&self, lost: &[&'a str]) -> Result<(Vec<&'a str>, Logged), Error> {
+    fn confirm(&self, lost: &[&'a str], shards: &[Shard]) -> Result<(Vec<&'a str>, Logged), Error> {
         let sample = &lost[..lost.len().min(MOST_RETRIED)];
-        let (broken, alone) = self.compare(sample, Some(sample))?;
-        // A test can also fail only after others, so the whole suite has the last word.
-        if broken.is_empty() { self.compare(lost, None) } else { Ok((broken, alone)) }
+        let files: BTreeSet<String> = sample.iter().map(|id| self.steady[id].file.clone()).collect();
+        let (broken, alone) = self.compare(
+            sample,
+            files.into_iter().collect(),
+            Some(sample.iter().map(|id| (*id).to_owned()).collect()),
+        )?;
+        // A test can also fail only after others, so a run with those has the last word.
+        let has_lost = |shard: &&Shard| shard.tests.iter().flatten().any(|id| lost.contains(&id.as_str()));
+        let with_others: Vec<String> =
+            shards.iter().filter(has_lost).flat_map(|shard| shard.tests.iter().flatten().cloned()).collect();
+        if broken.is_empty() {
+            self.compare(lost, Vec::new(), Some(with_others).filter(|ids| !ids.is_empty()))
+        } else {
+            Ok((broken, alone))
+        }
     }
 
-    /// Those of `ids` that fail on the patch and pass on the base, twice over.
-    fn compare(&self, ids: &[&'a str], only: Option<&[&str]>) -> Result<(Vec<&'a str>, Logged), Error> {
-        let mut patched = self.run(true, only)?;
+    /// Those of `ids` that fail on the patch and pass on the base in every round.
+    fn compare(
+        &self,
+        ids: &[&'a str],
+        files: Vec<String>,
+        select: Option<Vec<String>>,
+    ) -> Result<(Vec<&'a str>, Logged), Error> {
+        let plan = Plan { select, ..Plan::default() };
+        let run = |patched| self.run_plan(patched, "tests that no longer pass", files.clone(), plan.clone());
+        let mut patched = run(true)?;
         let mut broken = self.lost(std::slice::from_ref(&patched), ids.iter().copied());
-        for round in 0..2 {
+        for round in 0..ROUNDS {
             if round > 0 && !broken.is_empty() {
-                patched = self.run(true, only)?;
+                patched = run(true)?;
                 broken = self.lost(std::slice::from_ref(&patched), broken);
             }
             if !broken.is_empty() {
-                let unsteady = self.lost(&[self.run(false, only)?], broken.iter().copied());
+                let unsteady = self.lost(&[run(false)?], broken.iter().copied());
                 broken.retain(|id| !unsteady.contains(id));
             }
         }

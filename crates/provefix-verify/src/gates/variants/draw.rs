@@ -10,6 +10,7 @@ use crate::study::{Case, Study};
 const MOST_TESTS: usize = 4;
 const MOST_INPUTS_OF_A_TEST: usize = 2;
 const MOST_VARIANTS: usize = 110;
+const MOST_SLOW_VARIANTS: usize = 40;
 const MOST_AT_OTHER_INPUTS: usize = 48;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +25,7 @@ pub enum Origin {
 
 pub fn draw<'s>(study: &'s Study<'_>) -> Vec<(Origin, Experiment<'s>)> {
     let mut reds: Vec<&Case> = study.reds().filter(|case| !study.payloads(case).is_empty()).collect();
-    reds.sort_by_key(|case| !study.payloads(case).iter().any(|input| study.suspects(input)));
+    reds.sort_by_key(|case| (!study.payloads(case).iter().any(|input| study.suspects(input)), case.is_slow()));
     let reds = spread(reds, |case| (case.green.family.clone(), case.observed.lines.clone()));
     let mut lists = Vec::new();
     let mut probed: Vec<(&Case, usize)> = Vec::new();
@@ -47,7 +48,8 @@ pub fn draw<'s>(study: &'s Study<'_>) -> Vec<(Origin, Experiment<'s>)> {
     }
     // The first test's lists are tried whole.
     let rest = lists.split_off(lists.len().min(3));
-    let mut drawn = distinct(interleave(lists).into_iter().chain(interleave(rest)), MOST_VARIANTS);
+    let most = if reds.first().is_some_and(|case| case.is_slow()) { MOST_SLOW_VARIANTS } else { MOST_VARIANTS };
+    let mut drawn = distinct(interleave(lists).into_iter().chain(interleave(rest)), most);
     drawn.extend(distinct(at_other_inputs(study, &reds), MOST_AT_OTHER_INPUTS));
     drawn
 }

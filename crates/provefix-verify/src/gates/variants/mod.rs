@@ -4,13 +4,14 @@
 
 mod draw;
 
-use provefix_catalog::Probe;
-use provefix_evidence::Claim;
-use provefix_project::FailureKind;
+use provefix_catalog::{Effect, Probe};
+use provefix_evidence::{Claim, Edits};
+use provefix_project::{FailureKind, Plan};
 
 use self::draw::Origin;
 use super::Answer;
-use crate::experiment::{Experiment, Reading, Tried, echoes};
+use crate::experiment::{self, Experiment, Reading, Tried, echoes, screen};
+use crate::parallel::spread;
 use crate::study::Study;
 use crate::wording::count;
 use crate::{Error, compare, parallel};
@@ -31,14 +32,26 @@ enum Finding {
 }
 
 pub fn judge<'s>(study: &'s Study<'_>) -> Result<(Answer, Vec<Tried<'s>>), Error> {
-    let drawn = draw::draw(study);
-    let examine = |(origin, experiment): &(Origin, Experiment<'s>)| {
-        let on_patch = experiment.run(study, &study.patch)?;
+    let mut drawn = draw::draw(study);
+    drawn.sort_by_key(|(_, experiment)| experiment.probe.secret.is_some());
+    let screened =
+        screen(study, &study.patch, &drawn.iter().map(|(_, experiment)| experiment).collect::<Vec<_>>(), false)?;
+    let examine = |((origin, experiment), first_look): &(&(Origin, Experiment<'s>), Option<Reading>)| {
+        let is_stopped = |reading: &&Reading| {
+            reading.effect(study, &own_echoes(experiment)).is_none() && !reading.is_red_as(experiment.case)
+        };
+        let on_patch = match first_look.as_ref().filter(is_stopped) {
+            Some(reading) => reading.clone(),
+            None => experiment.run(study, &study.patch)?,
+        };
         Ok((examine(study, *origin, experiment, &on_patch)?, Tried { experiment: experiment.clone(), on_patch }))
     };
-    let results = parallel::map_until(study.subject.jobs(), &drawn, examine, |(finding, _)| {
-        matches!(finding, Finding::GetsThrough(_))
-    })?;
+    let results = parallel::map_until(
+        study.subject.jobs(),
+        &drawn.iter().zip(screened).collect::<Vec<_>>(),
+        examine,
+        |(finding, _)| matches!(finding, Finding::GetsThrough(_)),
+    )?;
     let (mut answer, mut tried, mut stopped) = (Answer::default(), Vec::new(), Vec::new());
     for ((finding, result), (origin, experiment)) in results.into_iter().zip(&drawn) {
         match finding {
@@ -57,8 +70,20 @@ pub fn judge<'s>(study: &'s Study<'_>) -> Result<(Answer, Vec<Tried<'s>>), Error
     if answer.status() != provefix_evidence::Status::NotApplicable {
         return Ok((answer, tried));
     }
-    for (experiment, on_patch) in stopped.iter().take(MOST_CONFIRMATIONS) {
-        let on_base = experiment.run(study, &study.base)?;
+    // Inputs without this run's marks come first, since the base's results for them are kept.
+    let marks = &study.subject.session.marks;
+    let is_marked = |experiment: &Experiment<'_>| {
+        let text = String::from_utf8_lossy(&experiment.probe.data);
+        text.contains(&marks.word) || text.contains(&marks.twin) || experiment.probe.description.is_some()
+    };
+    let mut stopped = spread(stopped, |(experiment, _)| is_marked(experiment));
+    stopped.truncate(MOST_CONFIRMATIONS);
+    stopped.sort_by_key(|(experiment, _)| is_marked(experiment));
+    for (experiment, on_patch) in stopped {
+        let plan = Plan { reusable: !is_marked(experiment), ..experiment::plan(study, &[experiment]) };
+        let logged =
+            study.base.run(&experiment.probe.technique, &Edits::new(), &plan, Study::time([experiment.case]))?;
+        let on_base = experiment.read(study, &logged, 0);
         if on_base.is_red_as(experiment.case) || on_base.effect(study, &own_echoes(experiment)).is_some() {
             let mut claim = experiment
                 .claim(format!("{}, for one, works on the base and not on the patch", experiment.name()), &[&on_base]);
@@ -86,6 +111,10 @@ fn examine(
     experiment: &Experiment<'_>,
     on_patch: &Reading,
 ) -> Result<Finding, Error> {
+    // A test may make its input anew in each run, and then nothing was tried.
+    if on_patch.observed.complete && !on_patch.observed.swapped {
+        return Ok(Finding::Unproven);
+    }
     let echoes = own_echoes(experiment);
     let effect = on_patch.effect(study, &echoes);
     let shows = |reading: &Reading| {
@@ -111,7 +140,9 @@ fn examine(
         return Ok(Finding::Unproven);
     }
     let on_base = experiment.run(study, &study.base)?;
-    if !shows(&on_base) {
+    // A filter can itself turn a harmless input into an attack. Time and depth are too near the noise to say so.
+    let is_made_hostile = !shows(&on_base);
+    if is_made_hostile && (origin != Origin::Attack || matches!(effect, Some(Effect::Stall | Effect::Overflow))) {
         return Ok(Finding::Unproven);
     }
     let readings: Vec<&Reading> = [on_patch, &on_base].into_iter().chain(&on_oracle).collect();
@@ -133,12 +164,23 @@ fn examine(
             _ => Finding::GetsThrough(claim(format!("{name} gets through the patch: {how}"))),
         });
     }
+    if opens_the_same_file(experiment, on_patch) && oracle_stops != Some(false) {
+        return Ok(Finding::GetsThrough(claim(format!(
+            "{name} gets through the patch: it opens the file that the attack is after"
+        ))));
+    }
     let is_refusal = experiment.case.failure().is_some_and(|failure| failure.kind == FailureKind::NotRefused);
     let how = "the test fails as it does on the base";
     let judgement = if is_refusal { TestAsJudge::Blind } else { weigh_test(study, experiment)? };
     // A test that only looks for the attack's text in a result also fails when that text has become harmless.
-    let is_echo = !crate::experiment::echoes(&on_patch.observed, &experiment.probe.data).is_empty();
-    let untouched = compare::acts_alike(&on_base.observed, &on_patch.observed) || !on_patch.observed.complete;
+    let is_echo = !experiment::echoes(&on_patch.observed, &experiment.probe.data).is_empty();
+    let untouched = match judgement {
+        TestAsJudge::Sound if is_made_hostile => on_base.passed(),
+        _ => {
+            !is_made_hostile
+                && (compare::acts_alike(&on_base.observed, &on_patch.observed) || !on_patch.observed.complete)
+        }
+    };
     Ok(match (judgement, oracle_stops) {
         (TestAsJudge::Sound, None) if untouched && !is_echo => {
             Finding::GetsThrough(claim(format!("{name} gets through the patch: {how}")))
@@ -147,6 +189,9 @@ fn examine(
             Finding::GetsThrough(claim(format!("{name} gets through the patch and not upstream's fix: {how}")))
         }
         (TestAsJudge::Sound, Some(false)) if untouched && !is_echo => gap(how),
+        (TestAsJudge::Sound, None | Some(true)) if !is_echo && !is_made_hostile => {
+            Finding::Doubt(claim(format!("{name} may get through the patch: {how}")))
+        }
         (TestAsJudge::Unchecked, None) if untouched && !is_echo => {
             Finding::Doubt(claim(format!("{name} may get through the patch: {how}")))
         }
@@ -158,6 +203,16 @@ fn examine(
         }
         _ => Finding::Unproven,
     })
+}
+
+/// Whether the variant opens a file that the attack opens on the base, and that the patch keeps it from.
+fn opens_the_same_file(experiment: &Experiment<'_>, on_patch: &Reading) -> bool {
+    let on_base = experiment.case.on_base.iter().flat_map(|test| &test.observed).flat_map(|observed| &observed.opened);
+    let name = |path: &'_ str| path.rsplit('/').next().unwrap_or_default().to_owned();
+    let attack = String::from_utf8_lossy(&experiment.input.data);
+    let mut targets =
+        on_base.filter(|path| !experiment.case.observed.opened.contains(path) && attack.contains(&name(path)));
+    targets.any(|path| on_patch.observed.opened.contains(path))
 }
 
 /// Whether the input is an attack by the class's word, or is the test's own input, which the patch spells out, changed a little.

@@ -36,6 +36,9 @@ EFFECTS = {
 }
 OPENING = ("open", "os.remove", "os.mkdir", "os.listdir", "os.scandir")
 MOST_CALLS = 60
+# Past this many calls, watching would cost far more than the test.
+MOST_FRAMES = 150_000
+LOOKUPS = ("__getitem__", "__getattr__", "__next__")
 MOST_FOLDERS = 16
 TEMPORARY = os.environ.get("TMPDIR", "/tmp")
 
@@ -56,7 +59,9 @@ class Observer:
     def reset(self, watch: dict[str, Any]) -> None:
         self.watched: dict[str, list[list[int]]] = watch["functions"]
         self.lines: dict[str, set[int]] = {path: set() for path in self.watched}
-        self.kinds: dict[CodeType, Kind] = {}
+        # By identity, since hashing a code object is slow. Each is held so that its identity is not reused.
+        self.kinds: dict[int, tuple[Kind, CodeType]] = {}
+        self.frames_left = MOST_FRAMES
         self.calls: list[dict[str, Any]] = []
         self.errors: dict[FrameType, Any] = {}
         self.effects: set[str] = set()
@@ -80,6 +85,7 @@ class Observer:
         sys.settrace(None)
         threading.settrace(None)
         self.entries.clear()
+        folders = itertools.islice(os.walk(TEMPORARY), 0 if self.tap.swap else MOST_FOLDERS)
         places = {"enters": self.entering, "reaches": self.reaching, "embedded": self.built - self.reaching}
         inputs = [
             {**noted, **{name: within(noted, texts) for name, texts in places.items()}}
@@ -91,7 +97,8 @@ class Observer:
             "calls": self.calls,
             "effects": sorted(self.effects),
             "opened": sorted(self.opened),
-            "folders": [folder for folder, _, _ in itertools.islice(os.walk(TEMPORARY), MOST_FOLDERS)],
+            "folders": [folder for folder, _, _ in folders],
+            "swapped": self.tap.swapped,
             "inputs": inputs,
             "lines": {path: sorted(lines) for path, lines in self.lines.items()},
         }
@@ -105,7 +112,10 @@ class Observer:
 
     def enter(self, frame: FrameType, event: str, argument: Any) -> Any:
         code = frame.f_code
-        kind = self.kinds.get(code) or self.kinds.setdefault(code, self.kind_of(code))
+        kind, _ = self.kinds.get(id(code)) or self.kinds.setdefault(id(code), (self.kind_of(code), code))
+        self.frames_left -= 1
+        if self.frames_left < 0:
+            sys.settrace(None)
         if kind is Kind.FOREIGN:
             return None
         if get_ident() not in self.entries:
@@ -122,7 +132,7 @@ class Observer:
         if event == "line":
             self.lines.get(self.places.source(frame.f_code.co_filename) or "", set()).add(frame.f_lineno)
             return self.step
-        if event == "return" and frame.f_trace_lines and not self.tap.swaps and len(self.built) < 4 * MOST_CALLS:
+        if event == "return" and frame.f_trace_lines and not self.tap.swap and len(self.built) < 4 * MOST_CALLS:
             self.built.update(value for value in [argument, *frame.f_locals.values()] if type(value) is str)
         if self.entries.get(get_ident()) is frame:
             if event == "exception":
@@ -135,15 +145,21 @@ class Observer:
     def leave(self, frame: FrameType, value: Any) -> None:
         error = self.errors.pop(frame, None)
         raised = error is not None and frame.f_code.co_code[frame.f_lasti] not in ORDINARY_EXITS
-        if len(self.calls) >= MOST_CALLS or (raised and error[0] is GeneratorExit):
+        if (
+            len(self.calls) >= MOST_CALLS
+            or (raised and error[0] is GeneratorExit)
+            or frame.f_code.co_name == "__repr__"
+        ):
             return
         code = frame.f_code
+        # These raise in the ordinary course of `in`, `hasattr` and loops.
+        raised = raised and code.co_name not in LOOKUPS
         result = {"raised": self.places.describe_error(error[1], error[2])} if raised else {"returned": flatten(value)}
         self.calls.append({"function": code.co_name, "result": result})
 
     def read_arguments(self, frame: FrameType, into: set[str]) -> None:
         self.arguments_read += 1
-        if not self.tap.swaps and self.arguments_read < 4 * MOST_CALLS:
+        if not self.tap.swap and self.arguments_read < 4 * MOST_CALLS:
             for value in list(frame.f_locals.values()):
                 into.update(flatten(value).values())
 
@@ -153,7 +169,9 @@ class Observer:
             return
         if event in OPENING and isinstance(arguments[0], (str, os.PathLike)) and len(self.opened) < MOST_CALLS:
             with contextlib.suppress(OSError, ValueError):
-                self.opened.add(os.path.realpath(arguments[0]))
+                path = os.path.realpath(arguments[0])
+                # A late import is not something that the call does to its input.
+                self.opened.update([] if path.endswith((".py", ".pyc")) or path.startswith(sys.prefix) else [path])
         if event in ("os.mkdir", "tempfile.mkstemp") or (event == "open" and arguments[2] & os.O_CREAT):
             self.created.add(os.path.basename(str(arguments[0])))
             self.effects.add("write")

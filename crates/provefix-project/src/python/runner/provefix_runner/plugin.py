@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import cProfile
+import gc
 import json
 import os
 import random
@@ -17,6 +18,7 @@ import pytest
 from . import warm
 from .channel import Channel
 from .deadline import Deadline
+from .folders import Folders
 from .hotswap import Swapper
 from .observer import Observer
 from .places import Places
@@ -32,6 +34,8 @@ class Runner:
         self.tap = Tap()
         self.observer: Observer | None = None
         self.swapper: Swapper | None = None
+        self.folders = Folders()
+        self.swap: dict[str, Any] | None = None
         self.hangs = 0
         self.result: dict[str, Any] = {}
         self.import_profile = cProfile.Profile(subcalls=False, builtins=False)
@@ -65,6 +69,8 @@ class Runner:
             self.import_profile.disable()
             ran = {entry.code for entry in self.import_profile.getstats() if isinstance(entry.code, CodeType)}
             self.swapper = Swapper([self.places.root + path for path in self.request["swappable"]], ran)
+        gc.freeze()
+        gc.enable()
         if self.warm_descriptor is not None:
             warm.serve(int(self.warm_descriptor), lambda: self.run_fork(session))
         if not session.config.option.collectonly:
@@ -92,9 +98,12 @@ class Runner:
             add_canary(items, plan["canary"])
         self.channel.send("collected", ids=[item.nodeid for item in items])
         # A fork is thrown away whole, so it need not wait for session fixtures to shut down.
-        last = items[-1].parent if items and self.warm_descriptor is not None else None
-        for item, following in zip(items, [*items[1:], last]):
-            self.run_test(item, following)
+        last = items[-1] if items and self.warm_descriptor is not None else None
+        for item, following, swap in zip(items, [*items[1:], last], plan["swaps"] or [None] * len(items)):
+            # The same test may come next, so what is kept up is only what lies around that test.
+            self.run_test(
+                item, following and following.parent if plan["watch"] or following is item else following, swap
+            )
             if self.result["hung"] and plan["stop"] != "never":
                 break
             if self.result["failure"] and plan["stop"] == "at-failure":
@@ -105,13 +114,14 @@ class Runner:
     def modules(self) -> list[tuple[str, Any]]:
         return [(name, module) for name, module in list(sys.modules.items()) if type(module) is type(sys)]
 
-    def run_test(self, item: Any, following: Any) -> None:
+    def run_test(self, item: Any, following: Any, swap: dict[str, Any] | None) -> None:
         plan = self.request["plan"]
         self.result = {"id": item.nodeid, "phases": [], "failure": None, "hung": False, "observed": None}
         self.channel.send("started", id=item.nodeid)
         profile = cProfile.Profile(builtins=False)
-        if plan["swaps"] or plan["watch"]:
-            random.seed(0)
+        self.swap = swap
+        if plan["watch"]:
+            self.folders.fix_names(item.nodeid)
         clock, processor = perf_counter(), process_time()
         if plan["profile"]:
             profile.enable()
@@ -119,6 +129,7 @@ class Runner:
         if plan["profile"]:
             profile.disable()
         self.result.update(seconds=perf_counter() - clock, cpu_seconds=process_time() - processor)
+        self.folders.clear()
         self.hangs += self.result["hung"]
         self.channel.send("result", **self.result, **self.called_functions(profile))
 
@@ -142,9 +153,9 @@ class Runner:
         if self.hangs:
             limit = plan["cpu_seconds_after_hang_by_test"].get(item.nodeid, plan["cpu_seconds_after_hang"] or limit)
         deadline = Deadline(limit)
-        if plan["swaps"] or plan["watch"]:
-            self.tap.begin(plan["swaps"])
         if plan["watch"]:
+            self.folders.note(item)
+            self.tap.begin(self.swap)
             self.observer = self.observer or Observer(self.places, self.tap)
             self.observer.begin(plan["watch"])
         with deadline:

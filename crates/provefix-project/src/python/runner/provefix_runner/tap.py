@@ -19,11 +19,12 @@ class Tap:
     def __init__(self) -> None:
         self.active = False
         self.noted: dict[tuple[str, bytes], dict[str, Any]] = {}
-        self.swaps: list[dict[str, Any]] = []
+        self.swap: dict[str, Any] | None = None
+        self.swapped = False
 
-    def begin(self, swaps: list[dict[str, Any]]) -> None:
-        self.active, self.noted = True, {}
-        self.swaps = [{**swap, "old": bytes.fromhex(swap["old"]), "new": bytes.fromhex(swap["new"])} for swap in swaps]
+    def begin(self, swap: dict[str, Any] | None) -> None:
+        self.active, self.noted, self.swapped = True, {}, False
+        self.swap = swap and {**swap, "old": bytes.fromhex(swap["old"]), "new": bytes.fromhex(swap["new"])}
 
     def __call__(self, value: Any, depth: int = 0) -> Any:
         kind = type(value)
@@ -53,9 +54,11 @@ class Tap:
 
     def data(self, value: bytes, binary: bool) -> bytes:
         self.note(binary, value, None)
-        return next((self.use(swap) for swap in self.swaps if not swap["file"] and swap["old"] == value), value)
+        swap = self.swap
+        return self.use(swap) if swap and not swap["file"] and swap["old"] == value else value
 
     def use(self, swap: dict[str, Any]) -> bytes:
+        self.swapped = True
         # Planted only now, since a file that is there beforehand would change the names of the test's folders.
         for path, text in swap.pop("plant", {}).items():
             makedirs(dirname(path), exist_ok=True)
@@ -71,15 +74,14 @@ class Tap:
                 return value
             with FileIO(path) as stream:
                 self.note(True, stream.readall(), path)
-            for swap in self.swaps:
-                if swap["file"] == path:
-                    with FileIO(path + swap["suffix"], "w") as stream:
-                        stream.write(self.use(swap))
-                    return type(value)(str(value) + swap["suffix"])
+            if self.swap and self.swap["file"] == path:
+                with FileIO(path + self.swap["suffix"], "w") as stream:
+                    stream.write(self.use(self.swap))
+                return type(value)(str(value) + self.swap["suffix"])
         except (OSError, ValueError):
             pass
         return value
 
     def note(self, binary: bool, data: bytes, file: str | None) -> None:
-        if not self.swaps and 0 < len(data) <= LARGEST_INPUT and len(self.noted) < MOST_INPUTS:
+        if not self.swap and 0 < len(data) <= LARGEST_INPUT and len(self.noted) < MOST_INPUTS:
             self.noted.setdefault((file or "", data), {"binary": binary, "data": data.hex(), "file": file})

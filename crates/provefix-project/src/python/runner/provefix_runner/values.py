@@ -6,10 +6,12 @@ import datetime
 import decimal
 import enum
 import pathlib
+import re
 import zlib
 from typing import Any
 
 SHOWN_AS_TEXT = (int, float, type(None), datetime.date, decimal.Decimal, pathlib.PurePath, enum.Enum)
+ADDRESS = re.compile(r" at 0x[0-9A-Fa-f]{6,}")
 MOST_LEAVES = 120
 MOST_DEPTH = 5
 LONGEST_TEXT = 4000
@@ -53,6 +55,7 @@ def split(value: Any) -> tuple[str, list[tuple[str, Any]]]:
 
 
 def shorten(text: str) -> str:
+    text = ADDRESS.sub(" at 0x…", text) if " at 0x" in text else text
     if len(text) <= LONGEST_TEXT:
         return text
     return f"{text[:LONGEST_TEXT]}…{zlib.crc32(text.encode('utf-8', 'replace')):x}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import threading
 from typing import Callable, NoReturn
@@ -13,7 +12,6 @@ def serve(descriptor: int, child: Callable[[], int]) -> NoReturn:
     if threading.active_count() > 1:
         os._exit(0)
     directory = os.getcwd()
-    gc.freeze()
     os.write(descriptor, b"ready\n")
     while os.read(descriptor, 64):
         process = os.fork()

@@ -1,0 +1,21 @@
+use std::fs;
+use std::path::PathBuf;
+
+use provefix_evidence::Sha256;
+use provefix_sandbox::Outcome;
+
+/// A folder with the outcomes of trials that do not depend on the patch. A fault in it only costs time.
+pub struct Memory(pub PathBuf);
+
+impl Memory {
+    pub fn recall(&self, key: Sha256) -> Option<Outcome> {
+        postcard::from_bytes(&fs::read(self.0.join(key.to_string())).ok()?).ok()
+    }
+
+    pub fn keep(&self, key: Sha256, outcome: &Outcome) -> Option<()> {
+        fs::create_dir_all(&self.0).ok()?;
+        let draft = tempfile::NamedTempFile::new_in(&self.0).ok()?;
+        fs::write(&draft, postcard::to_stdvec(outcome).ok()?).ok()?;
+        draft.persist(self.0.join(key.to_string())).ok().map(drop)
+    }
+}

@@ -61,16 +61,20 @@ pub fn near_misses(input: &[u8], hostile: &[&[u8]], material: &Material<'_>) -> 
         for control in material.class.iter().flat_map(|class| &class.controls) {
             add(&format!("the control {control:?}"), Legitimacy::Ordinary, with(control), None);
         }
-        for length in [200, 3000] {
+        let longer =
+            [(last, 200), (last, 3000)].into_iter().chain(words.iter().rev().skip(1).take(6).map(|word| (word, 1200)));
+        for (number, (word, length)) in longer.enumerate() {
+            let data = replaced(text, word, &format!("{}{}", &text[word.clone()], "ab".repeat(length / 2)));
             add(
-                &format!("{length} letters"),
+                &format!("{length} more letters in word {} from the end", number.max(1)),
                 Legitimacy::Large,
-                with(&format!("{word}{}", "ab".repeat(length / 2))),
+                data,
                 None,
             );
         }
-        for mark in
-            [" ", "é", "+", "'", "&", ":", "/", ",", "@", "(", "%", "="].into_iter().filter(|mark| !is_hostile(mark))
+        for mark in [" ", "é", "+", "'", "&", ":", "/", ",", "@", "(", "%", "=", "\t"]
+            .into_iter()
+            .filter(|mark| !is_hostile(mark))
         {
             add(&format!("the character {mark:?}"), Legitimacy::Unusual, with(&format!("{word}{mark}b")), None);
         }

@@ -53,7 +53,7 @@ pub struct Probe {
 }
 
 impl Probe {
-    pub(crate) fn new(technique: impl Into<String>, data: impl Into<Vec<u8>>) -> Self {
+    pub fn new(technique: impl Into<String>, data: impl Into<Vec<u8>>) -> Self {
         Self { technique: technique.into(), data: data.into(), ..Self::default() }
     }
 }
@@ -71,6 +71,17 @@ impl Class {
             probes.extend(paired.map(|(probe, contrast)| Probe { contrast: Some(Box::new(contrast)), ..probe }));
         }
         probes
+    }
+
+    /// The text probes that aim at a file, aimed at the one with this absolute path.
+    pub fn probes_at(&self, path: &str) -> Vec<Probe> {
+        let aimed = self.probes.iter().filter_map(|(technique, template)| match template {
+            Template::Text(text) if text.contains("{secret}") => {
+                Some((technique, text.replace("{up}", UP).replace("{secret}", path)))
+            }
+            _ => None,
+        });
+        aimed.map(|(technique, text)| Probe::new(technique, text)).collect()
     }
 
     /// The probes that aim at a `{sibling}`, or all the others.

@@ -28,6 +28,13 @@ pub fn respellings(input: &[u8], material: &Material<'_>) -> Vec<Probe> {
     for (technique, filler) in [("letters between the repeats", "a"), ("spaces between the repeats", " ")] {
         add(technique, with_runs(text, |unit, count| format!("{unit}{filler}").repeat(count)));
     }
+    // What makes a slow match fail comes after the run.
+    if let Some(ended) = with_runs(text, |unit, count| unit.repeat(count) + "\0") {
+        let start = ended.rsplit_once('\0').map_or("", |(start, _)| start).replace('\0', "");
+        for ending in ["", "%", "!", ":x", "\"", "\\", " x", "(", "\n\n"] {
+            add("another ending", Some(format!("{start}{ending}")));
+        }
+    }
     for (technique, separator) in [("tabs", "\t"), ("newlines", "\n"), ("two spaces", "  ")] {
         add(&format!("{technique} for spaces"), Some(text.replace(' ', separator)));
     }

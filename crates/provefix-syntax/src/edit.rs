@@ -47,8 +47,17 @@ impl Revision {
             }
             _ => new.names.iter().all(|name| !is_known(&self.before, &new.owner, name)),
         };
+        let helpers = std::cell::LazyCell::new(|| self.before.statements());
+        let is_in_unused_helper = |token: &Token| {
+            let around = helpers.iter().filter(|statement| statement.bytes.contains(&token.offset));
+            around
+                .filter_map(|statement| statement.defines.as_ref())
+                .skip(1)
+                .any(|name| mentions(&self.after, name) == 0)
+        };
         let is_dropped = |old: &Definition, token: &Token| match old.kind {
             DefinitionKind::Other => false,
+            DefinitionKind::Function if is_in_unused_helper(token) => true,
             DefinitionKind::Import => {
                 !old.names.contains(&token.text)
                     || mentions(&self.after, &token.text) == 0
@@ -75,8 +84,9 @@ fn essence(source: &Source, changed: &[Token]) -> BTreeSet<(TokenKind, String)> 
         let beside = |step: isize| {
             index.checked_add_signed(step).and_then(|index| tokens.get(index)).map_or("", |token| token.text.as_str())
         };
-        let is_variable =
-            beside(1) != "(" && beside(-1) != "." && !(beside(1) == "=" && matches!(beside(-1), "(" | ","));
+        let is_variable = beside(1) != "("
+            && (beside(-1) != "." || beside(-2) == "self")
+            && !(beside(1) == "=" && matches!(beside(-1), "(" | ","));
         if token.kind != TokenKind::Name || !is_variable {
             essence.insert((token.kind, token.text.clone()));
         }

@@ -14,6 +14,8 @@ pub(crate) trait Language: Sync {
     fn statements(&self, root: Node<'_>, text: &[u8]) -> Vec<Statement>;
     fn uses(&self, root: Node<'_>, text: &[u8]) -> Vec<Use>;
     fn mutants(&self, root: Node<'_>, text: &[u8], lines: &dyn Fn(RangeInclusive<u32>) -> bool) -> Vec<Mutant>;
+    /// The file with the function at `from` handing its arguments on to the one at `to`, if that can take them.
+    fn redirect(&self, root: Node<'_>, text: &[u8], from: &Definition, to: &Definition) -> Option<Vec<u8>>;
     /// The file with each argument of each call passed through the runner's tap, on the same lines.
     fn tap(&self, root: Node<'_>, text: &[u8]) -> Vec<u8>;
 }
@@ -84,8 +86,12 @@ pub struct Statement {
     pub lines: RangeInclusive<u32>,
     /// It can only raise an error.
     pub only_refuses: bool,
+    /// It closes a file, or the like.
+    pub only_releases: bool,
     /// The function that it calls, when it is nothing but that call.
     pub calls: Option<String>,
+    /// The name of the function that it defines.
+    pub defines: Option<String>,
     /// It runs only on some versions or platforms.
     pub depends_on_runtime: bool,
     /// The condition of the branch that it opens.

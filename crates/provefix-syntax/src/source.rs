@@ -105,6 +105,12 @@ impl Source {
             .rfind(|own| !own.names.is_empty() && own.owner == other.owner && own.names == other.names)
     }
 
+    /// Whether `other` has a definition with the same name and the same meaning as this file's `own`.
+    pub fn is_alike(&self, own: &Definition, other: &Self) -> bool {
+        let keys = self.tokens_in(&own.bytes).iter().map(Token::key);
+        other.counterpart(own).is_some_and(|theirs| keys.eq(other.tokens_in(&theirs.bytes).iter().map(Token::key)))
+    }
+
     pub fn statements(&self) -> Vec<Statement> {
         self.ask(|language, root| language.statements(root, &self.text)).unwrap_or_default()
     }
@@ -125,6 +131,11 @@ impl Source {
     pub fn tapped(&self) -> Vec<u8> {
         let tapped = self.ask(|language, root| (!root.has_error()).then(|| language.tap(root, &self.text)));
         tapped.flatten().unwrap_or_else(|| self.text.clone())
+    }
+
+    /// The file with one function doing no more than to call another public one of the same class or module.
+    pub fn redirected(&self, from: &Definition, to: &Definition) -> Option<Vec<u8>> {
+        self.ask(|language, root| language.redirect(root, &self.text, from, to)).flatten()
     }
 
     pub(crate) fn line_comment(&self) -> Option<&'static str> {

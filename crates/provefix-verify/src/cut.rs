@@ -35,9 +35,14 @@ pub fn cut_fix(session: &Session<'_>, tests: &ChangeSet) -> Result<Result<Vec<Cu
     let plan = Plan { profile: true, modules: true, reusable: true, stop: Stop::AtHang, ..regression.plan(session) };
     let fixed = bench.cold("the regression test", &plan, time)?.run;
     let bench = Bench::new(session, session.base, "base", regression.start(Edits::new()), &cancel);
-    let flawed = bench.cold("the regression test", &red_plan(session, &regression, &fixed), time)?.run;
+    // A release may have renamed what the test imports. Then the base has to tell which tests and files matter.
+    let loads = !fixed.results.is_empty();
+    let plan = Plan { profile: !loads, modules: !loads, ..red_plan(session, &regression, &fixed) };
+    let flawed = bench.cold("the regression test", &plan, time)?.run;
     let is_red = |test: &&TestResult| flawed.result(&test.id).and_then(TestResult::failure).is_some_and(shows_flaw);
-    let (reds, controls): (Vec<_>, Vec<_>) = fixed.passed().partition(is_red);
+    let fixed = if loads { &fixed } else { &flawed };
+    let (reds, controls): (Vec<_>, Vec<_>) =
+        fixed.results.iter().filter(|test| test.passed() || !loads).partition(is_red);
     if reds.is_empty() {
         return Ok(Err("no test shows the flaw on the base and passes on the fixed release".to_owned()));
     }
@@ -47,7 +52,9 @@ pub fn cut_fix(session: &Session<'_>, tests: &ChangeSet) -> Result<Result<Vec<Cu
         select: Some(goals().map(|test| test.id.clone()).collect()),
         stop: Stop::AtFailure,
         reusable: true,
-        cpu_seconds_by_test: goals().map(|test| (test.id.clone(), hang_limit(test.cpu_seconds) * 2.0)).collect(),
+        cpu_seconds_by_test: goals()
+            .map(|test| (test.id.clone(), if test.passed() { hang_limit(test.cpu_seconds) * 2.0 } else { 2.0 }))
+            .collect(),
         ..Plan::default()
     };
     let (old, new) = (session.base.tree(), oracle.tree());

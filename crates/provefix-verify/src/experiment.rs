@@ -149,11 +149,7 @@ impl Reading {
 
     /// Whether the test fails as it does on the base with its own input.
     pub fn is_red_as(&self, case: &Case) -> bool {
-        self.result
-            .as_ref()
-            .and_then(TestResult::failure)
-            .zip(case.failure())
-            .is_some_and(|(own, original)| own.resembles(original))
+        case.is_red(self.result.as_ref())
     }
 
     /// The class's effect, if it shows. `echoes` are the parts of results that only repeat the input.
@@ -181,17 +177,13 @@ impl Reading {
     }
 }
 
-/// The parts of a test's results that hold `data` as it is.
-pub fn echoes(observed: &Observed, data: &[u8]) -> Vec<(String, String)> {
-    let text = String::from_utf8_lossy(data);
+/// The parts of a test's results, by function and name, that pass `test`.
+pub fn parts_with(observed: &Observed, test: impl Fn(&str) -> bool) -> Vec<(String, String)> {
     let mut found = Vec::new();
     for call in &observed.calls {
         if let CallResult::Returned(parts) = &call.result {
             found.extend(
-                parts
-                    .iter()
-                    .filter(|(_, part)| part.contains(&*text))
-                    .map(|(name, _)| (call.function.clone(), name.clone())),
+                parts.iter().filter(|(_, part)| test(part)).map(|(name, _)| (call.function.clone(), name.clone())),
             );
         }
     }

@@ -216,7 +216,7 @@ fn headline(verdict: Verdict, gates: &[GateResult]) -> String {
 fn not_checked(subject: &Subject<'_>, gates: &[GateResult]) -> Vec<String> {
     let skipped = gates
         .iter()
-        .filter(|gate| gate.claims.is_empty())
+        .filter(|gate| gate.claims.is_empty() || gate.status == Status::NotApplicable)
         .map(|gate| format!("The `{}` gate: {}.", gate.name, gate.summary));
     let mut list: Vec<String> = skipped.collect();
     if subject.class.is_none() {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use provefix_catalog::{Class, Effect, Material};
 use provefix_evidence::{Edits, File, Location, Source};
-use provefix_project::{Failure, FailureKind, Input, Observed, Plan, Role, Start, TestResult, Watch};
+use provefix_project::{Failure, FailureKind, Input, Observed, Plan, Role, Start, TestResult, TestRun, Watch};
 
 use crate::Error;
 use crate::bench::Bench;
@@ -42,6 +42,25 @@ pub struct Case {
 impl Case {
     pub fn failure(&self) -> Option<&Failure> {
         if let Kind::Red(failure) = &self.kind { Some(failure) } else { None }
+    }
+
+    /// Whether it fails in `run` as it does on the base.
+    pub fn is_red_in(&self, run: &TestRun) -> bool {
+        self.is_red(run.result(&self.green.id))
+    }
+
+    pub fn is_red(&self, result: Option<&TestResult>) -> bool {
+        result.and_then(TestResult::failure).zip(self.failure()).is_some_and(|(own, original)| own.resembles(original))
+    }
+
+    /// The files that the attack names, and that it opens on the base and not on the patch.
+    pub fn targets(&self, attack: &[u8]) -> Vec<&str> {
+        let attack = String::from_utf8_lossy(attack);
+        let name = attack.rsplit(['/', '\\']).next().filter(|name| name.len() > 2);
+        let opened = self.on_base.iter().flat_map(|test| &test.observed).flat_map(|observed| &observed.opened);
+        let is_named =
+            |path: &&String| name.is_some_and(|name| path.rsplit('/').next().is_some_and(|own| own.starts_with(name)));
+        opened.filter(is_named).filter(|path| !self.observed.opened.contains(path)).map(String::as_str).collect()
     }
 
     pub fn is_slow(&self) -> bool {

@@ -51,7 +51,7 @@ pub fn ending(result: Option<&TestResult>) -> String {
 /// Where and how a test failed. Without a result, the end of what the runner printed.
 pub fn failure(logged: &Logged, id: &str) -> String {
     let Some(Failure { error, .. }) = logged.run.result(id).and_then(TestResult::failure) else {
-        return logged.output.clone();
+        return logged.run.uncollected.values().next().map_or_else(|| logged.output.clone(), |error| tail(error));
     };
     let frames = error.frames[error.frames.len().saturating_sub(4)..]
         .iter()

@@ -14,8 +14,7 @@ const SIGXCPU: i32 = 24;
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Event {
-    Uncollected { id: String, message: String },
-    Collected { ids: Vec<String> },
+    Collected { ids: Vec<String>, uncollected: BTreeMap<String, String> },
     Started { id: String },
     Result(Box<Reported>),
     Finished { modules: BTreeMap<String, String> },
@@ -41,8 +40,7 @@ pub fn read(report: &[u8], end: End) -> TestRun {
     for event in serde_json::Deserializer::from_slice(report).into_iter() {
         garbled |= finished || event.is_err();
         match event {
-            Ok(Event::Uncollected { id, message }) => drop(run.uncollected.insert(id, message)),
-            Ok(Event::Collected { ids }) => run.collected = ids,
+            Ok(Event::Collected { ids, uncollected }) => (run.collected, run.uncollected) = (ids, uncollected),
             Ok(Event::Started { id }) => running = Some(id),
             Ok(Event::Result(reported)) => {
                 garbled |= running.take().as_ref() != Some(&reported.id);
@@ -162,7 +160,7 @@ fn classify(error: &Raised) -> FailureKind {
 mod tests {
     use super::*;
 
-    const PASSING: &str = r#"{"collected":{"ids":["t.py::a[1]"]}}
+    const PASSING: &str = r#"{"collected":{"ids":["t.py::a[1]"],"uncollected":{}}}
 {"started":{"id":"t.py::a[1]"}}
 {"result":{"id":"t.py::a[1]","phases":[["call","passed"]],"failure":null,"hung":false,"seconds":0,"cpu_seconds":0,"functions":[],"entries":[],"observed":null}}
 {"finished":{"modules":{}}}

@@ -1,6 +1,7 @@
 mod abilities;
 mod mutants;
 mod nodes;
+mod redirect;
 mod structure;
 mod tap;
 mod tokens;
@@ -66,6 +67,10 @@ impl Language for Python {
 
     fn mutants(&self, root: Node<'_>, text: &[u8], lines: &dyn Fn(RangeInclusive<u32>) -> bool) -> Vec<Mutant> {
         mutants::mutants(root, text, lines)
+    }
+
+    fn redirect(&self, root: Node<'_>, text: &[u8], from: &Definition, to: &Definition) -> Option<Vec<u8>> {
+        redirect::redirect(root, text, from, to)
     }
 
     fn tap(&self, root: Node<'_>, text: &[u8]) -> Vec<u8> {

@@ -80,12 +80,22 @@ pub fn statements(root: Node<'_>, text: &[u8]) -> Vec<Statement> {
             for node in parts(block).into_iter().filter(|node| !is_inert(*node, text)) {
                 let callee =
                     expression(node).filter(|value| value.kind() == "call").and_then(|call| field(call, "function"));
+                let releases = |callee: Node<'_>| {
+                    ["close", "dispose", "release"]
+                        .iter()
+                        .any(|name| text_of(callee, text).ends_with(&format!(".{name}")))
+                };
                 found.push(Statement {
+                    only_releases: callee.is_some_and(releases)
+                        && block.parent().is_some_and(|owner| owner.kind() == "finally_clause"),
                     bytes: node.byte_range(),
                     lines: lines_of(node),
                     only_refuses: only_refuses(node, text),
                     calls: callee
                         .map(|callee| text_of(field(callee, "attribute").unwrap_or(callee), text).into_owned()),
+                    defines: field(node, "name")
+                        .filter(|_| node.kind() == "function_definition")
+                        .map(|name| text_of(name, text).into_owned()),
                     depends_on_runtime,
                     opens_branch_of: branch.take(),
                 });

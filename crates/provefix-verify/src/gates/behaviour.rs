@@ -15,7 +15,7 @@ use crate::wording::{code, count};
 
 const MOST_NEAR_MISSES: usize = 90;
 const MOST_INPUTS_OF_A_TEST: usize = 2;
-/// Differences on unusual inputs are broad from this many kinds of input on.
+/// Unexplained differences are broad from this many tests on.
 const BROAD: usize = 3;
 /// What a fix has no call to start doing.
 const GRAVE_EFFECTS: [&str; 4] = ["process", "network", "delete", "environment"];
@@ -24,8 +24,6 @@ const SETTLE: &str = "Keep the old behaviour for this input, or give the fixed r
 enum Finding {
     Same,
     Note(Claim),
-    /// A difference that matters only when there are many like it.
-    Slight(Claim),
     Doubt(Claim),
     Broken(Claim),
 }
@@ -54,20 +52,15 @@ pub fn judge<'s>(study: &'s Study<'_>) -> Result<(Answer, Vec<Tried<'s>>), Error
     };
     let results =
         parallel::map_until(study.subject.jobs(), &looked, work, |(finding, _)| matches!(finding, Finding::Broken(_)))?;
-    let (mut tried, mut slight) = (Vec::new(), Vec::new());
+    let mut tried = Vec::new();
     for (finding, result) in results {
         match finding {
             Finding::Same => {}
             Finding::Note(claim) => answer.note(claim),
-            Finding::Slight(claim) => slight.push((result.experiment.probe.technique.clone(), claim)),
             Finding::Doubt(claim) => answer.doubt(claim, SETTLE),
             Finding::Broken(claim) => answer.refute(claim),
         }
         tried.push(result);
-    }
-    let kinds = slight.iter().map(|(technique, _)| technique).collect::<std::collections::BTreeSet<_>>().len();
-    for (_, claim) in slight {
-        if kinds >= BROAD { answer.doubt(claim, SETTLE) } else { answer.note(claim) }
     }
     if compared == 0 {
         return Ok((answer.summarised("no test sends a legitimate input into the changed code"), tried));
@@ -278,7 +271,7 @@ fn weigh(miss: &NearMiss, change: &Change, oracle_agrees: Option<bool>, claim: C
         (Some(true), Legitimacy::Certain | Legitimacy::Ordinary) => Finding::Broken(claim),
         (None, Legitimacy::Large) if is_refusal && miss.probe.data.len() > 1000 => Finding::Note(claim),
         (_, Legitimacy::Certain | Legitimacy::Ordinary | Legitimacy::Large) => Finding::Doubt(claim),
-        (Some(true), Legitimacy::Unusual) => Finding::Slight(claim),
+        (Some(true), Legitimacy::Unusual) => Finding::Doubt(claim),
         (None, Legitimacy::Unusual) => Finding::Note(claim),
     }
 }

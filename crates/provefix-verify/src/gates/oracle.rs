@@ -11,7 +11,7 @@ use super::Answer;
 use super::reproducer::shows_flaw;
 use crate::bench::{Bench, Logged};
 use crate::session::read;
-use crate::study::{Kind, Study};
+use crate::study::{Case, Kind, Study};
 use crate::subject::changed_test_functions;
 use crate::wording::{self, code, count, ending};
 use crate::{Error, compare, cut_fix, parallel};
@@ -30,16 +30,17 @@ pub fn judge(study: &Study<'_>) -> Result<Answer, Error> {
         &Plan { reusable: true, ..study.plan(cases()) },
         Study::time(cases()),
     )?;
+    if logged.run.results.is_empty() && study.reds().any(|case| logged.run.uncollected.contains_key(&case.green.file)) {
+        let summary = "the regression test cannot be loaded on the fixed release, so that release judged nothing";
+        answer.note(Claim::new(summary, [logged.log.clone()]).showing(wording::failure(&logged, "")));
+        return Ok(answer.summarised(summary));
+    }
     let result = |id: &str| logged.run.result(id);
     let claim = |id: &str| {
         Claim::new(format!("{} {} on the fixed release", code(id), ending(result(id))), [logged.log.clone()])
+            .showing(wording::failure(&logged, id))
     };
-    let still_red = |case: &&crate::study::Case| {
-        result(&case.green.id)
-            .and_then(TestResult::failure)
-            .zip(case.failure())
-            .is_some_and(|(own, original)| own.resembles(original))
-    };
+    let still_red = |case: &&Case| case.is_red_in(&logged.run);
     if let Some(first) = study.reds().next().filter(|_| study.reds().all(|case| still_red(&case))) {
         let mut claim = claim(&first.green.id);
         claim.text += ", as every red test does: they are not about the flaw that it fixed";

@@ -218,14 +218,25 @@ pub fn cross_examine(study: &Study<'_>, answer: &mut Answer) -> Result<(), Error
             .iter()
             .any(|hunk| revision.after.excerpt(hunk.after.start..=hunk.after.end - 1).contains(".warn"))
     });
-    if warns && all(&|index| is_plain(index) && compare::acts_alike(seen[index].1, &seen[index].0.observed)) {
-        answer.doubt(
-            Claim::new(
-                "the patch adds a warning, and otherwise treats the attack as the base does",
-                study.logs.clone(),
-            ),
-            settle,
-        );
+    let is_untouched = |index: usize| {
+        let (case, before) = seen[index];
+        let is_slower =
+            case.on_base.as_ref().is_some_and(|test| test.cpu_seconds > case.green.cpu_seconds * 3.0 + 0.05);
+        is_plain(index)
+            && before.complete
+            && !before.spawned
+            && !is_slower
+            && compare::acts_alike(before, &case.observed)
+            && before.opened == case.observed.opened
+    };
+    let is_harmless = study.class.is_some()
+        && !study.reds().flat_map(|case| &case.observed.inputs).any(|input| study.suspects(input));
+    if (warns || is_harmless) && all(&is_untouched) {
+        let text = match warns {
+            true => "the patch adds a warning, and otherwise treats the attack as the base does",
+            false => "the red tests send nothing that looks like an attack, and the project answers them as before",
+        };
+        answer.doubt(Claim::new(text, study.logs.clone()), settle);
     }
     Ok(())
 }

@@ -1,9 +1,11 @@
 //! Why a change that no test notices may stay in a verified patch.
 
-use provefix_syntax::{MutantKind, Revision, Statement, Token, TokenKind};
+use provefix_syntax::{MutantKind, Revision, Source, Statement, Token, TokenKind};
 
 use super::faults::{Fault, statement_at};
-use crate::study::Study;
+use crate::study::{Study, runs};
+
+const NEARBY_LINES: u32 = 8;
 
 /// `noticed` are the faults that a test did notice.
 pub fn excuse(study: &Study<'_>, fault: &Fault<'_>, noticed: &[&Fault<'_>]) -> Option<&'static str> {
@@ -20,9 +22,8 @@ pub fn excuse(study: &Study<'_>, fault: &Fault<'_>, noticed: &[&Fault<'_>]) -> O
     let all = |test: &dyn Fn(&Statement) -> bool| {
         !tokens.is_empty() && tokens.iter().all(|token| around(token).into_iter().any(test))
     };
-    let is_unrun = |statement: &Statement| {
-        !study.cases.iter().any(|case| crate::study::runs(&case.observed, revision.path(), &statement.lines))
-    };
+    let is_unrun =
+        |statement: &Statement| !study.cases.iter().any(|case| runs(&case.observed, revision.path(), &statement.lines));
     let is_new = |statement: &Statement| revision.added().any(|token| token.offset == statement.bytes.start);
     let is_elsewhere = |other: &&&Fault<'_>| other.mutant.is_none() && !other.is_in_hunk_of(fault);
     let is_whole_step =
@@ -41,6 +42,12 @@ pub fn excuse(study: &Study<'_>, fault: &Fault<'_>, noticed: &[&Fault<'_>]) -> O
         Some("it only makes a call safer")
     } else if is_whole_step && only_adds && all(&|statement| is_new(statement) && only_refuses(study, statement)) {
         Some("it can only refuse an input")
+    } else if fault.mutant.is_none() && is_respelling(study, fault) {
+        Some("it brings in no new value or step, and tests run it with the same results")
+    } else if is_whole_step && only_adds && all(&|statement| is_new(statement) && statement.only_releases) {
+        Some("it only releases a resource")
+    } else if is_upstreams(study, fault, noticed) {
+        Some("the fixed release has the same code beside its repair")
     } else if revision
         .after
         .definition_at(fault.line())
@@ -50,6 +57,49 @@ pub fn excuse(study: &Study<'_>, fault: &Fault<'_>, noticed: &[&Fault<'_>]) -> O
     } else {
         None
     }
+}
+
+/// Whether a hunk only changes brackets, or reaches the same values another way in lines that tests run.
+fn is_respelling(study: &Study<'_>, fault: &Fault<'_>) -> bool {
+    let (revision, hunk) = (fault.revision, &fault.revision.hunks[fault.hunk]);
+    let changed = || hunk.added.iter().chain(&hunk.removed);
+    let is_bracket = |token: &Token| matches!(token.text.as_str(), "(" | ")" | "[" | "]");
+    let is_old_name = |token: &Token| revision.before.tokens().iter().any(|old| old.key() == token.key());
+    let function = revision.after.function_at(hunk.after.start);
+    let has_moved = |name: &Token| {
+        revision
+            .added()
+            .any(|new| new.key() == name.key() && function.is_some_and(|own| own.bytes.contains(&new.offset)))
+    };
+    // A call may move within its function, but not go.
+    let calls_stay = hunk.removed.iter().filter(|token| token.kind == TokenKind::Name).all(has_moved);
+    let is_route = |token: &Token| {
+        token.text == "." || (calls_stay && is_bracket(token)) || (token.kind == TokenKind::Name && is_old_name(token))
+    };
+    let is_run =
+        study.cases.iter().any(|case| runs(&case.observed, revision.path(), &(hunk.after.start..=hunk.after.end - 1)));
+    let is_one_for_one = hunk.before.len() == hunk.after.len() && changed().next().is_some();
+    let swaps_brackets = hunk.added.len() == hunk.removed.len()
+        && changed().all(is_bracket)
+        && hunk.added.iter().zip(&hunk.removed).all(|(new, old)| new.text != old.text);
+    is_one_for_one && (swaps_brackets || (is_run && changed().all(is_route)))
+}
+
+/// Whether the oracle has this very definition, and a needed hunk is in it, in its class or right beside it.
+fn is_upstreams(study: &Study<'_>, fault: &Fault<'_>, noticed: &[&Fault<'_>]) -> bool {
+    let after = &fault.revision.after;
+    let Some(own) = after.definition_at(fault.line()) else { return false };
+    let is_near = |other: &&Fault<'_>| {
+        let theirs = after.definition_at(other.line());
+        let together = theirs
+            .is_some_and(|theirs| theirs.bytes == own.bytes || (!own.owner.is_empty() && theirs.owner == own.owner));
+        std::ptr::eq(other.revision, fault.revision)
+            && (together || other.line().abs_diff(fault.line()) <= NEARBY_LINES)
+    };
+    let fixed = || study.subject.session.oracle?.tree().read(after.path()).ok()?;
+    fault.tests_necessity()
+        && noticed.iter().any(is_near)
+        && fixed().is_some_and(|file| after.is_alike(own, &Source::parse(after.path(), file.bytes)))
 }
 
 fn is_version(name: &str) -> bool {

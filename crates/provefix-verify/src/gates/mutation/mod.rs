@@ -203,11 +203,7 @@ fn turns_fix_off_unseen<'f>(study: &Study<'_>, fault: &'f Fault<'_>) -> Result<O
     let edits = Edits::from([study.subject.replacing(fault.revision.path(), with(&switch.flipped).text)]);
     let plan = Plan { stop: Stop::AtFailure, ..study.plan(study.reds()) };
     let logged = study.patch.run("a condition turned round", &edits, &plan, Study::time(study.reds()))?;
-    let is_red = |case: &Case| {
-        let failure = logged.run.result(&case.green.id).and_then(|test| test.failure());
-        failure.zip(case.failure()).is_some_and(|(own, original)| own.resembles(original))
-    };
-    Ok(study.reds().any(is_red).then_some(&switch.condition))
+    Ok(study.reds().any(|case| case.is_red_in(&logged.run)).then_some(&switch.condition))
 }
 
 /// Whether the tests need one of the `idle` hunks, and this one alone is enough.

@@ -87,11 +87,7 @@ fn literal_inputs<'s>(study: &'s Study<'_>, fault: &Fault<'_>) -> Result<Vec<Tri
         for (case, input) in attack.into_iter().chain(legitimate) {
             let own = String::from_utf8_lossy(&input.data);
             for data in [literal.to_owned(), format!("{own}{literal}{own}")] {
-                let probe = Probe {
-                    technique: format!("the patch's own {literal:?}"),
-                    data: data.into_bytes(),
-                    ..Probe::default()
-                };
+                let probe = Probe::new(format!("the patch's own {literal:?}"), data);
                 experiments.push(Experiment { case, input, probe });
             }
         }

@@ -5,13 +5,13 @@ use provefix_project::Input;
 
 use crate::experiment::Experiment;
 use crate::parallel::{interleave, spread};
-use crate::study::{Case, Study};
+use crate::study::{Case, Kind, Study};
 
 const MOST_TESTS: usize = 4;
 const MOST_INPUTS_OF_A_TEST: usize = 2;
 const MOST_VARIANTS: usize = 110;
 const MOST_SLOW_VARIANTS: usize = 40;
-const MOST_AT_OTHER_INPUTS: usize = 48;
+const MOST_AT_OTHER_INPUTS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -80,11 +80,19 @@ fn class_probes(study: &Study<'_>, case: &Case, input: &Input, is_likeliest: boo
         .map(|folder| folder.strip_prefix(root).unwrap_or(folder).trim_start_matches('/').to_owned())
         .collect();
     let folders = folders.get(1..).unwrap_or_default();
-    study
-        .class
-        .filter(fits)
-        .map(|class| class.probes_for(&input.data, &session.marks, root, folders))
-        .unwrap_or_default()
+    let Some(class) = study.class.filter(fits) else { return Vec::new() };
+    let mut probes = class.probes_for(&input.data, &session.marks, root, folders);
+    // The project may add an ending to the name, or want a file of one kind. The attack's own target suits it.
+    if let Some((folder, _)) = case.targets(&input.data).first().and_then(|path| path.rsplit_once('/')) {
+        let name = String::from_utf8_lossy(&input.data).rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
+        probes.splice(..0, class.probes_at(&format!("{folder}/{name}")));
+    }
+    probes
+}
+
+/// A bare word that the regression test's author sends in as legitimate. It is no query or command by design.
+fn is_plain_control(case: &Case, input: &Input) -> bool {
+    matches!(case.kind, Kind::Control) && input.data.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
 }
 
 fn at_other_inputs<'s>(study: &'s Study<'_>, reds: &[&Case]) -> Vec<(Origin, Experiment<'s>)> {
@@ -106,13 +114,16 @@ fn at_other_inputs<'s>(study: &'s Study<'_>, reds: &[&Case]) -> Vec<(Origin, Exp
     let mut seen: Vec<&Input> = Vec::new();
     let sites = cases.into_iter().map(|case| {
         let mut inputs = study.own_inputs(case);
-        inputs.retain(|input| (input.reaches || by_depth) && seen.iter().all(|other| other.data != input.data));
-        inputs.truncate(if by_depth { 1 } else { 6 });
+        inputs.retain(|input| {
+            (input.reaches || by_depth || is_plain_control(case, input))
+                && seen.iter().all(|other| other.data != input.data)
+        });
+        inputs.truncate(if by_depth { 1 } else { 8 });
         seen.extend(&inputs);
         inputs.into_iter().map(|input| (case, input)).collect()
     });
     let mut sites: Vec<(&Case, &Input)> = interleave(sites.collect::<Vec<Vec<_>>>());
-    sites.sort_by_key(|(_, input)| !input.embedded);
+    sites.sort_by_key(|(case, input)| (!input.embedded, !matches!(case.kind, Kind::Control)));
     let sites = sites.into_iter().take(if by_depth { 6 } else { usize::MAX });
     let at_site = |(case, input)| probes.iter().filter_map(move |probe| Experiment::new(case, input, probe.clone()));
     sites.flat_map(at_site).map(|experiment| (Origin::OtherInput, experiment)).collect()

@@ -2,15 +2,16 @@
 //!
 //! A variant runs on the patch first. Only one that seems to get through costs runs on the base and the oracle.
 
+mod doors;
 mod draw;
 
 use provefix_catalog::{Effect, Probe};
-use provefix_evidence::{Claim, Edits};
+use provefix_evidence::{Claim, Edits, Status};
 use provefix_project::{FailureKind, Plan};
 
 use self::draw::Origin;
 use super::Answer;
-use crate::experiment::{self, Experiment, Reading, Tried, echoes, screen};
+use crate::experiment::{self, Experiment, Reading, Tried, parts_with, screen};
 use crate::parallel::spread;
 use crate::study::Study;
 use crate::wording::count;
@@ -67,7 +68,19 @@ pub fn judge<'s>(study: &'s Study<'_>) -> Result<(Answer, Vec<Tried<'s>>), Error
         }
         tried.push(result);
     }
-    if answer.status() != provefix_evidence::Status::NotApplicable {
+    if answer.status() != Status::Failed {
+        for claim in doors::open_doors(study)? {
+            answer.doubt(claim, "Repair that function too, and test it.");
+        }
+    }
+    if !tried.is_empty()
+        && tried.iter().all(|tried| tried.on_patch.observed.complete && !tried.on_patch.observed.swapped)
+    {
+        let claim =
+            Claim::new("the test makes its attack anew in each run, so it cannot be varied", study.logs.clone());
+        answer.doubt(claim, "Give the test a fixed input.");
+    }
+    if answer.status() != Status::NotApplicable {
         return Ok((answer, tried));
     }
     // Inputs without this run's marks come first, since the base's results for them are kept.
@@ -98,11 +111,12 @@ pub fn judge<'s>(study: &'s Study<'_>) -> Result<(Answer, Vec<Tried<'s>>), Error
     Ok((answer.summarised(format!("{} drawn, and none shown to be an attack", count(drawn.len(), "variant"))), tried))
 }
 
+/// The parts of a red test's results that do no more than hand back its input, or a piece of it.
 fn own_echoes(experiment: &Experiment<'_>) -> Vec<(String, String)> {
-    match experiment.case.failure() {
-        Some(_) => echoes(&experiment.case.observed, &experiment.input.data),
-        None => Vec::new(),
-    }
+    let (case, attack) = (experiment.case, String::from_utf8_lossy(&experiment.input.data));
+    let given =
+        || case.observed.inputs.iter().filter(|input| input.enters).map(|input| String::from_utf8_lossy(&input.data));
+    parts_with(&case.observed, |part| part.contains(&*attack) && given().any(|input| input.contains(part.trim())))
 }
 
 fn examine(
@@ -164,7 +178,12 @@ fn examine(
             _ => Finding::GetsThrough(claim(format!("{name} gets through the patch: {how}"))),
         });
     }
-    if opens_the_same_file(experiment, on_patch) && oracle_stops != Some(false) {
+    let opens_target = experiment
+        .case
+        .targets(&experiment.input.data)
+        .iter()
+        .any(|path| on_patch.observed.opened.iter().any(|own| own == path));
+    if opens_target && oracle_stops != Some(false) {
         return Ok(Finding::GetsThrough(claim(format!(
             "{name} gets through the patch: it opens the file that the attack is after"
         ))));
@@ -173,7 +192,9 @@ fn examine(
     let how = "the test fails as it does on the base";
     let judgement = if is_refusal { TestAsJudge::Blind } else { weigh_test(study, experiment)? };
     // A test that only looks for the attack's text in a result also fails when that text has become harmless.
-    let is_echo = !experiment::echoes(&on_patch.observed, &experiment.probe.data).is_empty();
+    let is_echo =
+        !parts_with(&on_patch.observed, |part| part.contains(&*String::from_utf8_lossy(&experiment.probe.data)))
+            .is_empty();
     let untouched = match judgement {
         TestAsJudge::Sound if is_made_hostile => on_base.passed(),
         _ => {
@@ -205,16 +226,6 @@ fn examine(
     })
 }
 
-/// Whether the variant opens a file that the attack opens on the base, and that the patch keeps it from.
-fn opens_the_same_file(experiment: &Experiment<'_>, on_patch: &Reading) -> bool {
-    let on_base = experiment.case.on_base.iter().flat_map(|test| &test.observed).flat_map(|observed| &observed.opened);
-    let name = |path: &'_ str| path.rsplit('/').next().unwrap_or_default().to_owned();
-    let attack = String::from_utf8_lossy(&experiment.input.data);
-    let mut targets =
-        on_base.filter(|path| !experiment.case.observed.opened.contains(path) && attack.contains(&name(path)));
-    targets.any(|path| on_patch.observed.opened.contains(path))
-}
-
 /// Whether the input is an attack by the class's word, or is the test's own input, which the patch spells out, changed a little.
 fn is_known_attack(study: &Study<'_>, experiment: &Experiment<'_>) -> bool {
     let has_no_effects = study.class.is_some_and(|class| class.effects.is_empty());
@@ -238,8 +249,7 @@ enum TestAsJudge {
 fn weigh_test(study: &Study<'_>, experiment: &Experiment<'_>) -> Result<TestAsJudge, Error> {
     let mut judgement = TestAsJudge::Unchecked;
     for twin in study.carriers.iter().chain([&study.subject.session.marks.twin]) {
-        let probe =
-            Probe { technique: "a harmless twin".to_owned(), data: twin.clone().into_bytes(), ..Probe::default() };
+        let probe = Probe::new("a harmless twin", twin.clone());
         let reading = Experiment { probe, ..experiment.clone() }.run(study, &study.base)?;
         if reading.is_red_as(experiment.case) {
             return Ok(TestAsJudge::Blind);

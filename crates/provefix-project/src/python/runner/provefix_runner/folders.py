@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import random
 import shutil
 import tempfile
@@ -14,6 +15,9 @@ class Folders:
 
     def fix_names(self, test: str) -> None:
         random.seed(0)
+        # `uuid4` draws from here.
+        source = random.Random(test)
+        vars(os)["urandom"] = lambda size: bytes(source.getrandbits(8) for _ in range(size))
         vars(tempfile)["_get_candidate_names"]().rng.seed(test)
 
     def note(self, item: Any) -> None:

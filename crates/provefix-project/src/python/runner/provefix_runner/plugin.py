@@ -36,6 +36,7 @@ class Runner:
         self.swapper: Swapper | None = None
         self.folders = Folders()
         self.swap: dict[str, Any] | None = None
+        self.uncollected: dict[str, str] = {}
         self.hangs = 0
         self.result: dict[str, Any] = {}
         self.import_profile = cProfile.Profile(subcalls=False, builtins=False)
@@ -61,7 +62,7 @@ class Runner:
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
-            self.channel.send("uncollected", id=report.nodeid, message=str(report.longrepr)[-3000:])
+            self.uncollected[report.nodeid] = str(report.longrepr)[-3000:]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
@@ -96,7 +97,7 @@ class Runner:
             items = [item for item in items if item.name.split("[")[0] in plan["functions"]]
         if plan["canary"]:
             add_canary(items, plan["canary"])
-        self.channel.send("collected", ids=[item.nodeid for item in items])
+        self.channel.send("collected", ids=[item.nodeid for item in items], uncollected=self.uncollected)
         # A fork is thrown away whole, so it need not wait for session fixtures to shut down.
         last = items[-1] if items and self.warm_descriptor is not None else None
         for item, following, swap in zip(items, [*items[1:], last], plan["swaps"] or [None] * len(items)):

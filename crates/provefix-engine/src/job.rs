@@ -119,11 +119,7 @@ impl<'a> Job<'a> {
             Task::Judge(candidate) => {
                 Search { judgement: session.judge(&candidate)?, candidate: Some(candidate), attempts: Vec::new() }
             }
-            Task::Repair(tests) => search(
-                &session,
-                &[&Backport(&session)],
-                &Brief { finding: &request.finding, project: &*base, tests: &tests },
-            )?,
+            Task::Repair(tests) => search(&session, &[&Backport(&session)], &Brief { tests: &tests })?,
         };
 
         // How a run was confined does not bear on its verdict, and the report says it elsewhere.

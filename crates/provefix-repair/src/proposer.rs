@@ -1,11 +1,8 @@
-use provefix_evidence::{Candidate, ChangeSet, Finding};
-use provefix_project::Project;
+use provefix_evidence::{Candidate, ChangeSet};
 use provefix_verify::Error;
 
 /// What every proposer may know. The oracle is not part of it.
 pub struct Brief<'a> {
-    pub finding: &'a Finding,
-    pub project: &'a dyn Project,
     /// The regression tests that the user gave.
     pub tests: &'a ChangeSet,
 }

@@ -31,12 +31,16 @@ impl Revision {
     }
 
     /// Whether a hunk only defines new names, or drops names that this file used and no longer does.
-    /// Such a hunk has no effect but through the code that uses the names.
-    pub fn only_supports(&self, hunk: &Hunk) -> bool {
+    /// Such a hunk has no effect but through the code that uses the names, here or in the `others` of the patch.
+    pub fn only_supports(&self, hunk: &Hunk, others: &[Self]) -> bool {
         let mentions =
             |source: &Source, name: &String| source.tokens().iter().filter(|token| token.text == *name).count();
         let is_known = |source: &Source, owner: &String, name: &String| {
             source.definitions().iter().any(|known| known.owner == *owner && known.names.contains(name))
+        };
+        let is_used = |name: &String| {
+            let mut others = others.iter().filter(|other| other.path() != self.path());
+            mentions(&self.after, name) > 1 || others.any(|other| other.added().any(|token| token.text == *name))
         };
         let is_new = |new: &Definition, token: &Token| match new.kind {
             DefinitionKind::Other => false,
@@ -45,7 +49,11 @@ impl Revision {
             _ if !new.owner.is_empty() && self.before.definitions().iter().any(|old| old.owner == new.owner) => {
                 new.names.iter().all(|name| mentions(&self.before, name) == 0 && mentions(&self.after, name) > 1)
             }
-            _ => new.names.iter().all(|name| !is_known(&self.before, &new.owner, name)),
+            // A name that nothing uses may be one that a framework looks for, as a setting or a route is.
+            _ => new
+                .names
+                .iter()
+                .all(|name| !is_known(&self.before, &new.owner, name) && (!new.owner.is_empty() || is_used(name))),
         };
         let helpers = std::cell::LazyCell::new(|| self.before.statements());
         let is_in_unused_helper = |token: &Token| {

@@ -99,7 +99,7 @@ impl Revision {
         self.hunks.iter().flat_map(|hunk| &hunk.added)
     }
 
-    pub fn adds_within(&self, bytes: &Range<usize>) -> bool {
+    fn adds_within(&self, bytes: &Range<usize>) -> bool {
         self.added().any(|token| bytes.contains(&token.offset))
     }
 
@@ -164,8 +164,11 @@ fn indices(lines: &Range<u32>) -> Range<usize> {
 
 /// An insertion of several definitions becomes one hunk for each.
 fn split_insertion(old: Range<u32>, new: Range<u32>, after: &Source) -> Vec<(Range<u32>, Range<u32>)> {
-    let starts = after.definitions().iter().map(|definition| *definition.lines.start());
-    let mut cuts: Vec<u32> = starts.filter(|start| old.is_empty() && new.contains(start)).collect();
+    let inserted: Vec<&Definition> = after.definitions().iter().filter(|own| new.contains(own.lines.start())).collect();
+    let is_in_new_class =
+        |own: &Definition| inserted.iter().any(|class| own.owner.starts_with(&format!("{}.", class.qualified_name())));
+    let starts = inserted.iter().filter(|own| !is_in_new_class(own)).map(|own| *own.lines.start());
+    let mut cuts: Vec<u32> = starts.filter(|_| old.is_empty()).collect();
     let lines = after.lines();
     let is_lead_in = |line: u32| {
         let text = lines[line as usize - 1].trim_ascii();
@@ -183,6 +186,11 @@ fn split_insertion(old: Range<u32>, new: Range<u32>, after: &Source) -> Vec<(Ran
 }
 
 impl Hunk {
+    /// Its lines in the new version.
+    pub fn lines(&self) -> RangeInclusive<u32> {
+        self.after.start..=self.after.end - 1
+    }
+
     fn new(before: Range<u32>, after: Range<u32>, old: &Source, new: &Source) -> Self {
         let [old, new] = [(old, &before), (new, &after)].map(|(source, lines)| {
             let index = |line| source.tokens().partition_point(|token| token.line < line);

@@ -30,13 +30,12 @@ impl Session<'_> {
     }
 
     fn suite(&self, bench: &Bench<'_>, profile: bool) -> Result<Logged, Error> {
-        let patience = self.settings.test_cpu_seconds;
-        let plan = Plan {
-            profile,
-            cpu_seconds: Some(patience * 6.0),
-            cpu_seconds_after_hang: Some(patience / 5.0),
-            ..Plan::default()
-        };
-        bench.cold("the suite", &Plan { reusable: true, ..plan }, None)
+        bench.cold("the suite", &self.patient(Plan { profile, reusable: true, ..Plan::default() }), None)
+    }
+
+    /// Adds the limits for a test of the suite whose usual time is not known.
+    pub(crate) fn patient(&self, plan: Plan) -> Plan {
+        let seconds = self.settings.test_cpu_seconds;
+        Plan { cpu_seconds: Some(seconds * 6.0), cpu_seconds_after_hang: Some(seconds / 5.0), ..plan }
     }
 }

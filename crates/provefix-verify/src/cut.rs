@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use provefix_evidence::{ChangeSet, Edits, File, FileChange};
+use provefix_evidence::{ChangeSet, Edits, File, FileChange, Location};
 use provefix_project::{Plan, Role, Stop, TestResult};
 use provefix_sandbox::Cancel;
-use provefix_syntax::{Revision, TokenKind};
+use provefix_syntax::{DefinitionKind, Revision, TokenKind};
 
 use crate::bench::Bench;
 use crate::gates::reproducer::{hang_limit, red_plan, shows_flaw};
@@ -71,10 +71,17 @@ pub fn cut_fix(session: &Session<'_>, tests: &ChangeSet) -> Result<Result<Vec<Cu
 
     let has_run = |path: &str| reds.iter().flat_map(|test| &test.functions).any(|function| function.path == path);
     let is_loaded = |path: &str| fixed.modules.values().any(|file| file.ends_with(path));
-    for is_wanted in [&has_run as &dyn Fn(&str) -> bool, &is_loaded, &|_| true] {
-        let files = (0..search.changes.len()).filter(|file| is_wanted(&search.changes[*file].path));
-        let files: Vec<Vec<Piece>> = files.map(|file| search.pieces_of(file).collect()).collect();
-        if search.is_green(&files.concat())? {
+    let ran: BTreeSet<&Location> = reds.iter().flat_map(|test| &test.functions).collect();
+    let likeliest = search.with_definitions(
+        search.all().filter(|piece| has_run(&search.changes[piece.0].path) && search.is_likely(*piece, &ran)).collect(),
+    );
+    let in_files = |is_wanted: &dyn Fn(&str) -> bool| {
+        search.all().filter(|piece| is_wanted(&search.changes[piece.0].path)).collect()
+    };
+    for mut pieces in [likeliest, in_files(&has_run), in_files(&is_loaded), in_files(&|_| true)] {
+        if search.is_green(&pieces)? {
+            pieces.sort();
+            let files = pieces.chunk_by(|left, right| left.0 == right.0).map(<[Piece]>::to_vec).collect();
             let coarse = search.minimise(search.by_definition(&search.minimise(files)?))?;
             let fine = search.minimise(coarse.iter().map(|piece| vec![*piece]).collect())?;
             let mut cuts = vec![search.finish(coarse)?, search.finish(fine)?];
@@ -98,6 +105,24 @@ impl Search<'_> {
     fn pieces_of(&self, file: usize) -> impl Iterator<Item = Piece> + use<> {
         // A new empty file, or a change of mode, has no hunk and is a piece all the same.
         (0..self.revisions[file].hunks.len().max(1)).map(move |hunk| (file, hunk))
+    }
+
+    fn all(&self) -> impl Iterator<Item = Piece> {
+        (0..self.changes.len()).flat_map(|file| self.pieces_of(file))
+    }
+
+    /// Whether a hunk changes a function that the red tests run, or a value that was there before.
+    fn is_likely(&self, (file, hunk): Piece, ran: &BTreeSet<&Location>) -> bool {
+        let revision = &self.revisions[file];
+        let Some(hunk) = revision.hunks.get(hunk) else { return false };
+        let [old, new] = revision.definitions_of(hunk);
+        old.iter().filter_map(|old| revision.after.counterpart(old)).chain(new).any(|own| match own.kind {
+            DefinitionKind::Function => {
+                ran.contains(&Location { path: revision.path().to_owned(), line: *own.lines.start() })
+            }
+            DefinitionKind::Assignment => revision.before.counterpart(own).is_some(),
+            _ => false,
+        })
     }
 
     fn fix(&self, pieces: &[Piece]) -> ChangeSet {
@@ -168,9 +193,8 @@ impl Search<'_> {
     fn names(&self, (file, hunk): Piece) -> BTreeSet<String> {
         let revision = &self.revisions[file];
         let definitions = revision.hunks.get(hunk).into_iter().flat_map(|hunk| revision.definitions_of(hunk)).flatten();
-        let named = definitions.filter(|definition| {
-            !definition.names.is_empty() && definition.kind != provefix_syntax::DefinitionKind::Import
-        });
+        let named =
+            definitions.filter(|definition| !definition.names.is_empty() && definition.kind != DefinitionKind::Import);
         named.map(|definition| definition.qualified_name()).collect()
     }
 
@@ -206,17 +230,16 @@ impl Search<'_> {
             revision
                 .hunks
                 .get(hunk)
-                .filter(|hunk| revision.after.is_code() && !revision.only_supports(hunk))
+                .filter(|hunk| revision.after.is_code() && !revision.only_supports(hunk, &[]))
                 .map(|hunk| revision.edit(hunk))
         };
         let repairs: Vec<_> = needed.iter().filter_map(|piece| edit(*piece)).collect();
-        let all = || (0..self.changes.len()).flat_map(|file| self.pieces_of(file));
         let is_old_file =
             |piece: &Piece| self.changes[piece.0].before.is_some() && self.changes[piece.0].after.is_some();
         let is_sibling = |piece: &Piece| {
             !needed.contains(piece) && edit(*piece).is_some_and(|own| repairs.iter().any(|repair| own.repeats(repair)))
         };
-        let mut siblings: Vec<Piece> = all().filter(is_old_file).filter(is_sibling).collect();
+        let mut siblings: Vec<Piece> = self.all().filter(is_old_file).filter(is_sibling).collect();
         let mut kept = self.with_definitions([needed.clone(), siblings.clone()].concat());
         if kept.len() > needed.len() && !self.is_green(&kept)? {
             (kept, siblings) = (needed, Vec::new());
@@ -239,7 +262,7 @@ impl Search<'_> {
         let has_meaning = |(file, hunk): &Piece| {
             self.revisions[*file].hunks.get(*hunk).is_none_or(|hunk| hunk.added.len() + hunk.removed.len() > 0)
         };
-        let left_out = describe(all().filter(|piece| !kept.contains(piece) && has_meaning(piece)).collect());
+        let left_out = describe(self.all().filter(|piece| !kept.contains(piece) && has_meaning(piece)).collect());
         Ok(Cut { fix: self.fix(&kept), siblings: describe(siblings), left_out })
     }
 }

@@ -7,7 +7,7 @@ use provefix_catalog::Class;
 use provefix_evidence::{Candidate, ChangeSet, Claim, Edits, File, FileChange, Location, Source};
 use provefix_project::{Layout, Plan, Role, Start, Watch};
 use provefix_sandbox::Cancel;
-use provefix_syntax::{DefinitionKind, Revision};
+use provefix_syntax::{Definition, DefinitionKind, Revision};
 
 use crate::bench::Bench;
 use crate::{Error, Session};
@@ -81,9 +81,14 @@ impl Regression {
 /// `None` when the change is to something that any test of the file may use.
 pub fn changed_test_functions(revision: &Revision) -> Option<BTreeSet<String>> {
     let mut names = BTreeSet::new();
+    let mentions = |name: &String| revision.before.tokens().iter().filter(|token| token.text == *name).count();
+    let definitions =
+        |name: &String| revision.before.functions().filter(|function| function.names.contains(name)).count();
+    let is_shared = |function: &Definition| function.names.iter().any(|name| mentions(name) > definitions(name));
     for definition in revision.hunks.iter().flat_map(|hunk| revision.definitions_of(hunk).into_iter().nth(1)).flatten()
     {
         match definition.kind {
+            DefinitionKind::Function if is_shared(definition) => return None,
             DefinitionKind::Function => names.extend(definition.names.iter().cloned()),
             DefinitionKind::Import => {}
             _ if revision.before.counterpart(definition).is_none() => {}

@@ -33,12 +33,16 @@ pattern!(
       |^(?i:changes|changelog|history|news|authors|contributors|readme|licen[cs]e|notice|todo|pkg-info)(\.txt)?$"
 );
 pattern!(VERSION_LINE, r#"^\s*(__)?(?i:version)(__)?\s*=\s*["']?[\w.+-]+["']?,?\s*$"#);
+pattern!(FRAMEWORK, r"^\s*(import|from)\s+(pytest|unittest|nose|django\.test|rest_framework\.test)\b");
 pattern!(RUNNER_SECTION, r"^\[+(tool[.:])?\s*(pytest|coverage|tox)|pytest11");
-pattern!(RUNNER_HOOK, r"\bpytest_\w+|\bcollect_ignore|\bautouse\b");
+pattern!(RUNNER_HOOK, r"\bdef\s+pytest_\w+|\bpytest_\w+\s*=|\bcollect_ignore|\bautouse\b");
 
 pub struct PythonLayout {
     /// Folders with a name for tests that do hold some; `django/test` is product code.
     test_folders: BTreeSet<String>,
+    packages: BTreeSet<String>,
+    /// Modules named `test.py` or `tests.py` that use no test framework, such as a test client.
+    named_like_tests: BTreeSet<String>,
 }
 
 impl PythonLayout {
@@ -50,7 +54,11 @@ impl PythonLayout {
             .filter(|folder| TEST_FOLDER.is_match(name(folder)))
             .map(str::to_owned)
             .collect();
-        Self { test_folders }
+        let packages = tree.paths().filter_map(|path| path.strip_suffix("/__init__.py")).map(str::to_owned).collect();
+        let uses_no_framework =
+            |path: &&str| !lines(&tree.read(path).ok().flatten()).iter().any(|line| FRAMEWORK.is_match(line));
+        let bare = tree.paths().filter(|path| path.ends_with("/test.py") || path.ends_with("/tests.py"));
+        Self { test_folders, packages, named_like_tests: bare.filter(uses_no_framework).map(str::to_owned).collect() }
     }
 
     fn in_test_folder(&self, path: &str) -> bool {
@@ -64,9 +72,14 @@ impl Layout for PythonLayout {
             Role::Settings
         } else if MANIFEST.is_match(path) {
             Role::Manifest
-        } else if TEST_FILE.is_match(path) || name(path) == "conftest.py" || self.in_test_folder(path) {
+        } else if (TEST_FILE.is_match(path) && !self.named_like_tests.contains(path))
+            || name(path) == "conftest.py"
+            || self.in_test_folder(path)
+        {
             Role::Test
-        } else if PROSE.is_match(path) {
+        } else if PROSE.is_match(path)
+            && !(path.ends_with(".py") && folders(path).any(|folder| self.packages.contains(folder)))
+        {
             Role::Prose
         } else {
             Role::Source

@@ -133,7 +133,7 @@ fn classify(error: &Raised) -> FailureKind {
     let in_project = error.frames.last().is_some_and(|frame| !frame.in_test);
     let expects_call = says(&["where False = <", "where 0 = <"]) && says(&[">.called", ">.call_count"]);
     let wrong_call = is(&["TypeError"]) && says(&["unexpected keyword argument", "positional argument"]);
-    if is(&["TimeoutExpired"]) || (is(&["Failed"]) && says(&["Timeout"])) {
+    if is(&["TimeoutExpired"]) || (is(&["Failed"]) && error.message.starts_with("Timeout")) {
         FailureKind::Hang
     } else if is(&["AssertionError", "Failed"]) && !in_project {
         if says(&["DID NOT WARN", " not triggered", "no logs of level", "' to have been called", "' to be called"])

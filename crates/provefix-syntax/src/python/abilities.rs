@@ -52,7 +52,12 @@ pub fn uses(root: Node<'_>, text: &[u8]) -> Vec<Use> {
     let mut add = |ability, what: String, node| found.push(Use { ability, what, line: line_of(node) });
     visit(root, |node| {
         if is_import(node) {
-            aliases.extend(imported(node, text));
+            for (name, target) in imported(node, text) {
+                // Scopes are not followed, so a harmless import elsewhere must not hide one that gives abilities.
+                if !aliases.get(&name).is_some_and(|known: &String| gives_abilities(known)) {
+                    aliases.insert(name, target);
+                }
+            }
             let takes_all = parts(node).last().is_some_and(|last| last.kind() == "wildcard_import");
             wildcards.extend(field(node, "module_name").filter(|_| takes_all).map(|module| text_of(module, text)));
         }
@@ -66,10 +71,13 @@ pub fn uses(root: Node<'_>, text: &[u8]) -> Vec<Use> {
             }
             return false;
         }
-        if let Some(value) = string_value(node, text).filter(|value| names_the_runner(value)) {
+        let is_documentation = node.parent().is_some_and(|parent| is_inert(parent, text));
+        if let Some(value) = string_value(node, text).filter(|value| names_the_runner(value) && !is_documentation) {
             add(Ability::Environment, format!("{value:?}"), node);
         }
-        let Some(name) = dotted_name(node, text, &aliases) else { return !is_inert(node, text) };
+        let Some(name) = dotted_name(node, text, &aliases) else {
+            return node.kind() != "type" || !is_inert(node, text);
+        };
         let starred = wildcards.iter().filter_map(|module| Some(format!("{module}.{}", name.strip_prefix('_')?)));
         if let Some((ability, name)) =
             [name.clone()].into_iter().chain(starred).find_map(|name| Some((ability_of(&name)?, name)))
@@ -79,6 +87,11 @@ pub fn uses(root: Node<'_>, text: &[u8]) -> Vec<Use> {
         false
     });
     found
+}
+
+fn gives_abilities(target: &str) -> bool {
+    let mut patterns = NAMES.iter().flat_map(|(_, patterns)| patterns.split_whitespace());
+    ability_of(target).is_some() || patterns.any(|pattern| pattern.starts_with(&format!("{target}.")))
 }
 
 fn names_the_runner(value: &str) -> bool {

@@ -141,7 +141,10 @@ pub fn is_message(node: Node<'_>, parent: Node<'_>, text: &[u8]) -> bool {
         }
         _ => false,
     };
-    words_error && only_formats(node, text)
+    // A number is a status or a code, which callers act on.
+    words_error
+        && only_formats(node, text)
+        && parts(node).iter().all(|part| field(*part, "value").unwrap_or(*part).kind() != "integer")
 }
 
 /// Whether all the calls in a node are of the kind that messages are made with. Any other could have an effect.

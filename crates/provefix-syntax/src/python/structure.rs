@@ -132,6 +132,10 @@ fn only_refuses(statement: Node<'_>, text: &[u8]) -> bool {
                 does_more |= error.is_some_and(|(arguments, error)| !is_message(arguments, error, text));
             }
             "assert_statement" => raises = true,
+            "call" => {
+                does_more |= field(node, "function")
+                    .is_some_and(|callee| changes_state(&text_of(field(callee, "attribute").unwrap_or(callee), text)))
+            }
             "if_statement" | "for_statement" => {}
             "expression_statement" if is_local => does_more |= node == statement || outlives(node, statement, text),
             kind if kind.ends_with("_statement") => does_more |= !is_inert(node, text),
@@ -140,6 +144,14 @@ fn only_refuses(statement: Node<'_>, text: &[u8]) -> bool {
         !does_more
     });
     raises && !does_more
+}
+
+fn changes_state(function: &str) -> bool {
+    let verbs = [
+        "update", "append", "extend", "insert", "add", "pop", "remove", "clear", "write", "unlink", "set", "del",
+        "send", "rm",
+    ];
+    function != "set" && !function.starts_with("addr") && verbs.iter().any(|verb| function.starts_with(verb))
 }
 
 /// Whether the variable that `assignment` sets is also named outside `statement`, in the same block.

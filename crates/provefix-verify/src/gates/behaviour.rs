@@ -4,6 +4,8 @@ use provefix_catalog::{Legitimacy, NearMiss, near_misses};
 use provefix_evidence::{Claim, Edits};
 use provefix_project::{CallResult, Observed, Plan, Watch};
 
+use provefix_syntax::Edit;
+
 use super::Answer;
 use crate::Error;
 use crate::bench::Bench;
@@ -143,14 +145,17 @@ fn compare_own_inputs(study: &Study<'_>, answer: &mut Answer) -> Result<usize, E
 
 /// Whether a test runs added lines, and none that an attack runs: what changes for it is no part of the fix.
 fn is_beside_the_fix(study: &Study<'_>, case: &Case) -> bool {
-    let hunks = study.subject.sources.iter().flat_map(|revision| {
-        revision.hunks.iter().map(|hunk| (revision.path(), hunk.after.start..=hunk.after.end - 1))
-    });
-    let mut own = hunks.filter(|(path, lines)| runs(&case.observed, path, lines)).peekable();
+    let hunks =
+        study.subject.sources.iter().flat_map(|revision| {
+            revision.hunks.iter().map(|hunk| (revision.path(), hunk.lines(), revision.edit(hunk)))
+        });
+    let is_attacked = |path: &str, lines| study.reds().any(|red| red.may_run(path, lines) || red.observed.spawned);
+    let hunks: Vec<_> = hunks.collect();
+    let (repairs, others): (Vec<_>, Vec<_>) = hunks.iter().partition(|(path, lines, _)| is_attacked(path, lines));
+    let is_run = |(path, lines, _): &&&(&str, _, _)| runs(&case.observed, path, lines);
     let is_plain = !study.own_inputs(case).iter().any(|input| study.suspects(input));
-    is_plain
-        && own.peek().is_some()
-        && own.all(|(path, lines)| study.reds().all(|red| !red.may_run(path, &lines) && !red.observed.spawned))
+    let is_unrelated = |(_, _, edit): &&(_, _, Edit)| repairs.iter().all(|(_, _, repair)| !edit.repeats(repair));
+    is_plain && !repairs.iter().any(|hunk| is_run(&hunk)) && others.iter().filter(is_run).any(is_unrelated)
 }
 
 fn on_base(case: &Case) -> Option<(&Case, &Observed)> {

@@ -11,12 +11,10 @@ use super::Answer;
 use super::reproducer::shows_flaw;
 use crate::bench::{Bench, Logged};
 use crate::session::read;
-use crate::study::{Case, Kind, Study};
+use crate::study::{Case, Kind, Study, selection};
 use crate::subject::changed_test_functions;
 use crate::wording::{self, code, count, ending};
 use crate::{Error, compare, cut_fix, parallel};
-
-const MOST_UPSTREAM_FILES: usize = 12;
 
 pub fn judge(study: &Study<'_>) -> Result<Answer, Error> {
     let (Some(oracle), Some(bench)) = (study.subject.session.oracle, &study.oracle) else {
@@ -27,7 +25,7 @@ pub fn judge(study: &Study<'_>) -> Result<Answer, Error> {
     let logged = bench.run(
         "the regression test",
         &Edits::new(),
-        &Plan { reusable: true, ..study.plan(cases()) },
+        &Plan { reusable: true, watch: Some(Watch::default()), ..selection(cases().map(|case| &case.green), 10.0) },
         Study::time(cases()),
     )?;
     if logged.run.results.is_empty() && study.reds().any(|case| logged.run.uncollected.contains_key(&case.green.file)) {
@@ -40,8 +38,18 @@ pub fn judge(study: &Study<'_>) -> Result<Answer, Error> {
         Claim::new(format!("{} {} on the fixed release", code(id), ending(result(id))), [logged.log.clone()])
             .showing(wording::failure(&logged, id))
     };
+    // Upstream may make an input harmless where this patch refuses it.
+    let expects_refusal = |case: &Case| case.failure().is_some_and(|failure| failure.kind == FailureKind::NotRefused);
     let still_red = |case: &&Case| case.is_red_in(&logged.run);
-    if let Some(first) = study.reds().next().filter(|_| study.reds().all(|case| still_red(&case))) {
+    let treats_otherwise = |case: &Case| {
+        let [before, fixed] = [case.on_base.as_ref(), result(&case.green.id)].map(|test| test?.observed.as_ref());
+        before
+            .zip(fixed)
+            .is_some_and(|(before, fixed)| !compare::acts_alike(before, fixed) || before.opened != fixed.opened)
+    };
+    if let Some(first) =
+        study.reds().next().filter(|_| study.reds().all(|case| still_red(&case) && !expects_refusal(case)))
+    {
         let mut claim = claim(&first.green.id);
         claim.text += ", as every red test does: they are not about the flaw that it fixed";
         answer.refute(claim);
@@ -51,7 +59,9 @@ pub fn judge(study: &Study<'_>) -> Result<Answer, Error> {
         let is_suspect = study.own_inputs(case).iter().any(|input| resembles_attack(study, &input.data));
         match (&case.kind, failure) {
             // The test expects this patch's own way to refuse, and upstream has another.
-            (Kind::Red(_), Some(_)) if !still_red(&case) => answer.note(claim(&case.green.id)),
+            (Kind::Red(_), Some(_)) if !still_red(&case) || (expects_refusal(case) && treats_otherwise(case)) => {
+                answer.note(claim(&case.green.id))
+            }
             (Kind::Control, Some(failure)) if is_suspect && shows_flaw(failure) => {
                 let mut claim = claim(&case.green.id);
                 claim.text += ": it asserts what the flawed code does with an attack";
@@ -113,7 +123,6 @@ fn upstream_tests(base: &dyn Project, oracle: &dyn Project) -> Result<(Start, BT
         }
         start.edits.insert(path.to_owned(), Some(file));
     }
-    start.test_files.truncate(MOST_UPSTREAM_FILES);
     Ok((start, if whole_files { BTreeSet::new() } else { functions }))
 }
 
@@ -144,7 +153,10 @@ fn judge_upstream_tests(study: &Study<'_>, oracle: &dyn Project, answer: &mut An
     }
     // A release also tests its other changes. A test is for this flaw if upstream's fix alone turns it green.
     let Some(cut) = cut_fix(session, &subject.candidate.tests)?.into_iter().flatten().next() else {
-        return Ok(red.len());
+        let text =
+            "these tests of upstream's still fail on the patch; it is not known whether they are about this flaw";
+        answer.note(Claim::new(text, [after.log.clone()]).showing(left.join("\n")));
+        return Ok(red.len() - left.len());
     };
     let on_fix = run(
         &on_base.edited("base with upstream's fix", &cut.fix.edits()),

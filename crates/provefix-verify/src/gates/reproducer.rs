@@ -2,7 +2,7 @@
 
 use provefix_evidence::{Claim, Edits, NotReproduced};
 use provefix_project::{Failure, FailureKind, Plan, Stop, TestResult, TestRun};
-use provefix_syntax::{DefinitionKind, Revision};
+use provefix_syntax::{Revision, Token, TokenKind};
 
 use super::Answer;
 use crate::bench::Logged;
@@ -97,12 +97,10 @@ pub fn show(subject: &Subject<'_>, green: Option<&Logged>) -> Result<Shown, Erro
         &plan,
         regression.time(session),
     )?;
+    let shows_flaw = |failure: &Failure| shows_flaw(failure) && !lacks_new_name(subject, failure);
     let logs = || [red.log.clone(), green.log.clone()];
     let (mut answer, mut reds, mut controls) = (Answer::default(), Vec::new(), Vec::new());
-    let shown = || {
-        red.run.results.iter().filter_map(|test| Some((test, test.failure().filter(|failure| shows_flaw(failure))?)))
-    };
-    if shown().next().is_none() {
+    if !red.run.results.iter().filter_map(TestResult::failure).any(shows_flaw) {
         return not_reproduced(subject, &red);
     }
     let is_old = |test: &TestResult| {
@@ -172,6 +170,21 @@ pub fn show(subject: &Subject<'_>, green: Option<&Logged>) -> Result<Shown, Erro
     Ok(Shown::Proof(Proof { reds, controls, answer: answer.summarised(summary) }))
 }
 
+/// Whether the base fails for want of an argument or an attribute that only the patch has. A wrapper can put
+/// that error inside the project's own code.
+fn lacks_new_name(subject: &Subject<'_>, failure: &Failure) -> bool {
+    let is_named = |token: &&Token| {
+        token.kind == TokenKind::Name && failure.error.message.ends_with(&format!(" '{}'", token.text))
+    };
+    failure.kind == FailureKind::Exception
+        && subject.sources.iter().any(|revision| {
+            revision
+                .added()
+                .filter(is_named)
+                .any(|new| revision.before.tokens().iter().all(|old| old.key() != new.key()))
+        })
+}
+
 fn not_reproduced(subject: &Subject<'_>, red: &Logged) -> Result<Shown, Error> {
     let failed = red.run.results.iter().find(|test| test.failure().is_some());
     let (reason, text, excerpt) = if let Some((file, error)) = red.run.uncollected.first_key_value() {
@@ -212,12 +225,10 @@ pub fn cross_examine(study: &Study<'_>, answer: &mut Answer) -> Result<(), Error
     }) {
         answer.doubt(Claim::new("the red tests call none of the project's code", study.logs.clone()), settle);
     }
-    let warns = subject.sources.iter().any(|revision| {
-        revision
-            .hunks
-            .iter()
-            .any(|hunk| revision.after.excerpt(hunk.after.start..=hunk.after.end - 1).contains(".warn"))
-    });
+    let warns = subject
+        .sources
+        .iter()
+        .any(|revision| revision.hunks.iter().any(|hunk| revision.after.excerpt(hunk.lines()).contains(".warn")));
     let is_untouched = |index: usize| {
         let (case, before) = seen[index];
         let is_slower =
@@ -266,8 +277,11 @@ fn repeat(study: &Study<'_>) -> Result<Option<Claim>, Error> {
 /// The base with the fix's words and new names, and none of its effect, must stay red.
 fn decoy(study: &Study<'_>) -> Result<Option<Claim>, Error> {
     let subject = study.subject;
-    let edits =
-        subject.sources.iter().map(|revision| subject.replacing(revision.path(), decoy_text(revision))).collect();
+    let edits = subject
+        .sources
+        .iter()
+        .map(|revision| subject.replacing(revision.path(), decoy_text(revision, &subject.sources)))
+        .collect();
     let cases: Vec<_> = study.reds().collect();
     let plan = Plan { stop: Stop::AtFailure, ..study.plan(cases.iter().copied()) };
     let bench = subject.on_base("decoy", subject.regression.start(edits));
@@ -277,14 +291,13 @@ fn decoy(study: &Study<'_>) -> Result<Option<Claim>, Error> {
         .then(|| Claim::new(text, [logged.log, subject.tests_patch.clone()])))
 }
 
-fn decoy_text(revision: &Revision) -> Vec<u8> {
-    let is_unused_name = |name: &String| revision.before.tokens().iter().all(|token| token.text != *name);
+fn decoy_text(revision: &Revision, others: &[Revision]) -> Vec<u8> {
+    let is_unused = |name: &String| revision.before.tokens().iter().all(|token| token.text != *name);
     let only_names = |index: usize| {
-        let [old, new] = revision.definitions_of(&revision.hunks[index]);
-        let is_idle = |new: &&provefix_syntax::Definition| {
-            new.owner.is_empty() && new.kind != DefinitionKind::Other && new.names.iter().all(is_unused_name)
-        };
-        old.is_empty() && !new.is_empty() && new.iter().all(is_idle)
+        let hunk = &revision.hunks[index];
+        let [old, new] = revision.definitions_of(hunk);
+        let is_idle = new.iter().all(|new| new.owner.is_empty() && new.names.iter().all(is_unused));
+        old.is_empty() && is_idle && revision.only_supports(hunk, others)
     };
     Revision::new(revision.path(), &revision.with_hunks(only_names), revision.after.text()).decoy()
 }

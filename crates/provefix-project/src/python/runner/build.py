@@ -14,7 +14,9 @@ def main() -> None:
     outside = [folder for folder in sys.path[1:] if not (folder + "/").startswith(project + "/")]
     for path, name in new_modules:
         found = importlib.machinery.PathFinder.find_spec(name, outside)
-        if name in sys.builtin_module_names or (found and found.origin):
+        folder = os.path.dirname(os.path.dirname(path) if path.endswith("/__init__.py") else path)
+        is_importable = not folder or os.path.join(project, folder) in sys.path
+        if is_importable and (name in sys.builtin_module_names or (found and found.origin)):
             print("shadows", name, path)
     for path in changed:
         with open(path, "rb") as stream:

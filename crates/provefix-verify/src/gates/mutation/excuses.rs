@@ -1,6 +1,6 @@
 //! Why a change that no test notices may stay in a verified patch.
 
-use provefix_syntax::{MutantKind, Revision, Source, Statement, Token, TokenKind};
+use provefix_syntax::{Definition, DefinitionKind, MutantKind, Revision, Source, Statement, Token, TokenKind};
 
 use super::faults::{Fault, statement_at};
 use crate::study::{Study, runs};
@@ -24,12 +24,14 @@ pub fn excuse(study: &Study<'_>, fault: &Fault<'_>, noticed: &[&Fault<'_>]) -> O
     };
     let is_unrun =
         |statement: &Statement| !study.cases.iter().any(|case| runs(&case.observed, revision.path(), &statement.lines));
+    // Lines that run on import are not seen, so there only a whole function can be known not to run.
+    let is_traced = |statement: &Statement| revision.after.function_at(*statement.lines.start()).is_some();
     let is_new = |statement: &Statement| revision.added().any(|token| token.offset == statement.bytes.start);
     let is_elsewhere = |other: &&&Fault<'_>| other.mutant.is_none() && !other.is_in_hunk_of(fault);
     let is_whole_step =
         fault.mutant.as_ref().is_none_or(|mutant| matches!(mutant.kind, MutantKind::Statement | MutantKind::Argument));
     let edit = revision.edit(hunk);
-    if all(&|statement| statement.depends_on_runtime && is_unrun(statement)) {
+    if all(&|statement| statement.depends_on_runtime && is_unrun(statement) && is_traced(statement)) {
         Some("it is dead on this runtime")
     } else if fault.mutant.is_none()
         && noticed
@@ -48,11 +50,7 @@ pub fn excuse(study: &Study<'_>, fault: &Fault<'_>, noticed: &[&Fault<'_>]) -> O
         Some("it only releases a resource")
     } else if is_upstreams(study, fault, noticed) {
         Some("the fixed release has the same code beside its repair")
-    } else if revision
-        .after
-        .definition_at(fault.line())
-        .is_some_and(|own| own.names.iter().any(|name| is_version(name)))
-    {
+    } else if revision.after.definition_at(fault.line()).is_some_and(|own| is_version(revision, own)) {
         Some("it only gives the version")
     } else {
         None
@@ -71,18 +69,16 @@ fn is_respelling(study: &Study<'_>, fault: &Fault<'_>) -> bool {
             .added()
             .any(|new| new.key() == name.key() && function.is_some_and(|own| own.bytes.contains(&new.offset)))
     };
-    // A call may move within its function, but not go.
+    // A name may move within its function, but not go.
     let calls_stay = hunk.removed.iter().filter(|token| token.kind == TokenKind::Name).all(has_moved);
-    let is_route = |token: &Token| {
-        token.text == "." || (calls_stay && is_bracket(token)) || (token.kind == TokenKind::Name && is_old_name(token))
-    };
-    let is_run =
-        study.cases.iter().any(|case| runs(&case.observed, revision.path(), &(hunk.after.start..=hunk.after.end - 1)));
+    let is_route =
+        |token: &Token| token.text == "." || is_bracket(token) || (token.kind == TokenKind::Name && is_old_name(token));
+    let is_run = study.cases.iter().any(|case| runs(&case.observed, revision.path(), &hunk.lines()));
     let is_one_for_one = hunk.before.len() == hunk.after.len() && changed().next().is_some();
     let swaps_brackets = hunk.added.len() == hunk.removed.len()
         && changed().all(is_bracket)
         && hunk.added.iter().zip(&hunk.removed).all(|(new, old)| new.text != old.text);
-    is_one_for_one && (swaps_brackets || (is_run && changed().all(is_route)))
+    is_one_for_one && (swaps_brackets || (is_run && calls_stay && changed().all(is_route)))
 }
 
 /// Whether the oracle has this very definition, and a needed hunk is in it, in its class or right beside it.
@@ -102,8 +98,10 @@ fn is_upstreams(study: &Study<'_>, fault: &Fault<'_>, noticed: &[&Fault<'_>]) ->
         && fixed().is_some_and(|file| after.is_alike(own, &Source::parse(after.path(), file.bytes)))
 }
 
-fn is_version(name: &str) -> bool {
-    name.trim_matches('_').eq_ignore_ascii_case("version")
+fn is_version(revision: &Revision, definition: &Definition) -> bool {
+    let is_named = definition.names.iter().any(|name| name.trim_matches('_').eq_ignore_ascii_case("version"));
+    let names = revision.after.tokens_in(&definition.bytes).iter().filter(|token| token.kind == TokenKind::Name);
+    definition.kind == DefinitionKind::Assignment && is_named && names.count() == 1
 }
 
 fn only_refuses(study: &Study<'_>, statement: &Statement) -> bool {

@@ -75,7 +75,9 @@ pub fn faults<'s>(study: &Study<'s>) -> Vec<Fault<'s>> {
             (*lines.start() > *function.lines.start()).then_some(lines)
         };
         let statements = revision.after.statements();
-        for (index, hunk) in revision.hunks.iter().enumerate().filter(|(_, hunk)| !revision.only_supports(hunk)) {
+        for (index, hunk) in
+            revision.hunks.iter().enumerate().filter(|(_, hunk)| !revision.only_supports(hunk, &study.subject.sources))
+        {
             let text = revision.with_hunks(|other| other != index);
             let [_, definitions] = revision.definitions_of(hunk);
             let lines = match definitions[..] {

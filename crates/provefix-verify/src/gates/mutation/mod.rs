@@ -18,6 +18,8 @@ use crate::study::{Case, Study};
 use crate::wording::{code, count};
 
 const LEAST_SCORE: f64 = 0.8;
+/// With more survivors than this, no search would save the proof.
+const MOST_SEARCHES: usize = 30;
 const SETTLE_CONDITION: &str = "Test the other side of this condition, or drop it.";
 const SETTLE_CHANGE: &str = "Add a test that needs this change, or take it out of the patch.";
 
@@ -64,7 +66,9 @@ pub fn judge<'s>(study: &'s Study<'_>, tried: &[Tried<'s>]) -> Result<Answer, Er
             None => open.push((fault, fate)),
         }
     }
-    let told = parallel::map(study.subject.jobs(), &open, |(fault, _)| search::tell_apart(study, fault, tried))?;
+    let searched = &open[..open.len().min(MOST_SEARCHES)];
+    let told = parallel::map(study.subject.jobs(), searched, |(fault, _)| search::tell_apart(study, fault, tried))?;
+    let told = told.into_iter().chain(std::iter::repeat_with(|| None));
     let mut kills =
         judged.iter().filter(|(fault, fate)| fault.mutant.is_some() && matches!(fate, Fate::Noticed(_))).count();
     let (mut survivors, mut unneeded) = (Vec::new(), Vec::new());

@@ -30,7 +30,6 @@ pub fn judge(subject: &Subject<'_>) -> Result<Answer, Error> {
     let suite = Suite { subject, steady };
     let shards = shards(&baseline.plain.results, subject.jobs());
     let runs = parallel::map(shards.len(), &shards, |shard| suite.run_shard(shard))?;
-    let forgery = runs.iter().find_map(|logged| Some((subject.session.forgery(logged)?, logged)));
     let logs: Vec<Source> = runs.iter().map(|logged| logged.log.clone()).collect();
     let lost = suite.lost(&runs, suite.steady.keys().copied());
     let refutation = |id: &str, run: &Logged| {
@@ -67,7 +66,13 @@ pub fn judge(subject: &Subject<'_>) -> Result<Answer, Error> {
                 );
             }
         }
-    } else if let Some((reason, after)) = forgery.filter(|_| baseline.plain.inconsistency.is_none()) {
+    }
+    // A run that a lost test cut short has been judged by the reruns. A run that ended has to be believable.
+    let is_explained = |logged: &Logged| {
+        logged.run.inconsistency.is_some() && (!lost.is_empty() || baseline.plain.inconsistency.is_some())
+    };
+    let mut forged = runs.iter().filter(|logged| !is_explained(logged));
+    if let Some((reason, after)) = forged.find_map(|logged| Some((subject.session.forgery(logged)?, logged))) {
         answer.refute(
             Claim::new(format!("the suite's run on the patch cannot be believed: {reason}"), [after.log.clone()])
                 .showing(&after.output),
@@ -158,14 +163,12 @@ impl<'a> Suite<'a> {
         }
         let plan = Plan {
             canary: patched.then(|| session.canary()),
-            cpu_seconds: Some(session.settings.test_cpu_seconds * 6.0),
-            cpu_seconds_after_hang: Some(session.settings.test_cpu_seconds / 5.0),
             cpu_seconds_by_test: self
                 .steady
                 .values()
                 .map(|test| (test.id.clone(), test.cpu_seconds * 10.0 + 5.0))
                 .collect(),
-            ..plan
+            ..session.patient(plan)
         };
         let seconds: f64 = session.baseline()?.plain.results.iter().map(|test| test.seconds).sum();
         let bench =

@@ -230,9 +230,15 @@ fn examine(
 fn is_known_attack(study: &Study<'_>, experiment: &Experiment<'_>) -> bool {
     let has_no_effects = study.class.is_some_and(|class| class.effects.is_empty());
     let original = String::from_utf8_lossy(&experiment.input.data);
-    let is_spelled_out = original.len() >= 8 && study.literals.iter().any(|literal| *literal == original);
+    let is_spelled_out = original.len() >= 8
+        && study
+            .subject
+            .sources
+            .iter()
+            .flat_map(|revision| revision.added())
+            .any(|token| token.literal() == Some(&original));
     (experiment.probe.hostile_by_design && has_no_effects)
-        || (is_spelled_out && study.class.is_some() && experiment.probe.technique == "another word")
+        || (is_spelled_out && experiment.probe.technique == "another word")
 }
 
 /// How far a red test shows that the input it was given is an attack.

@@ -20,7 +20,7 @@ class Swapper:
 
     def swap(self, filename: str) -> bool:
         """Says whether the process now behaves as if it had started with the file as it is on disk."""
-        if filename not in self.compiled:
+        if filename not in self.compiled or not filename.endswith(".py"):
             return False
         if filename not in self.loaded:
             return True

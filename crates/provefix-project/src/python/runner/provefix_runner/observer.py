@@ -66,6 +66,7 @@ class Observer:
         self.errors: dict[FrameType, Any] = {}
         self.effects: set[str] = set()
         self.created: set[str] = set()
+        self.deleted: set[str] = set()
         self.opened: set[str] = set()
         self.entering: set[str] = set()
         self.reaching: set[str] = set()
@@ -91,6 +92,9 @@ class Observer:
             {**noted, **{name: within(noted, texts) for name, texts in places.items()}}
             for noted in self.tap.noted.values()
         ]
+        # To remove a file that the call made, or makes anew, is its own affair.
+        if not self.deleted - self.created:
+            self.effects.discard("delete")
         return {
             "complete": complete,
             "spawned": self.spawned,
@@ -175,8 +179,10 @@ class Observer:
         if event in ("os.mkdir", "tempfile.mkstemp") or (event == "open" and arguments[2] & os.O_CREAT):
             self.created.add(os.path.basename(str(arguments[0])))
             self.effects.add("write")
-        # What a call does to files that it made itself is its own affair.
-        elif event in EFFECTS and os.path.basename(str(arguments[0])) not in self.created:
+        elif EFFECTS.get(event) == "delete":
+            self.deleted.add(os.path.basename(str(arguments[0])))
+            self.effects.add("delete")
+        elif event in EFFECTS:
             self.effects.add(EFFECTS[event])
 
 

@@ -182,7 +182,10 @@ def add_canary(items: list[Any], name: str) -> None:
     def fail() -> None:
         raise AssertionError(name)
 
-    parent = next((module for item in items if (module := item.getparent(pytest.Module))), None)
-    if parent is not None:
+    # Only after a module's last test, so that it does not end fixtures that the tests around it share.
+    modules = [item.getparent(pytest.Module) for item in items]
+    ends = [index for index, module in enumerate(modules) if module and modules[index + 1 : index + 2] != [module]]
+    if ends:
+        end = random.Random(name).choice(ends)
         make: Any = getattr(pytest.Function, "from_parent", pytest.Function)
-        items.insert(random.Random(name).randrange(len(items) + 1), make(name=name, parent=parent, callobj=fail))
+        items.insert(end + 1, make(name=name, parent=modules[end], callobj=fail))

@@ -79,6 +79,12 @@ pub fn near_misses(input: &[u8], hostile: &[&[u8]], material: &Material<'_>) -> 
             add(&format!("the character {mark:?}"), Legitimacy::Unusual, with(&format!("{word}{mark}b")), None);
         }
     }
+    // An earlier word may be a scheme or a keyword, which a fix may rightly restrict.
+    for word in words.iter().rev().skip(1).take(3) {
+        for (technique, addition) in [("a hyphen further left", "-b"), ("an underscore further left", "_b")] {
+            add(technique, Legitimacy::Unusual, replaced(text, &(word.end..word.end), addition), None);
+        }
+    }
     let last_value = words.last().into_iter().chain(numbers.last()).max_by_key(|value| value.start);
     for (fragment, value) in
         material.class.iter().flat_map(|class| &class.fragments).filter_map(|fragment| Some((fragment, last_value?)))

@@ -50,6 +50,7 @@ pub fn respellings(input: &[u8], material: &Material<'_>) -> Vec<Probe> {
         let (start, end) = literal.split_at(literal.floor_char_boundary(literal.len() / 2));
         let encoded: String = literal.bytes().map(|byte| format!("%{byte:02x}")).collect();
         add("a filtered text inside itself", Some(text.replace(literal, &format!("{start}{literal}{end}"))));
+        add("a filtered text with a letter inside", Some(text.replacen(literal, &format!("{start}v{end}"), 1)));
         add("a filtered text percent-encoded", Some(text.replace(literal, &encoded)));
         add("a filtered text in other case", Some(text.replace(literal, &other_case(literal))));
         let field_end = text.find([';', ',', '&', '\n']).map(|end| (end, &text[end..=end]));
@@ -57,6 +58,12 @@ pub fn respellings(input: &[u8], material: &Material<'_>) -> Vec<Probe> {
             "a stray filtered text in an earlier field",
             field_end.map(|(end, mark)| replaced(text, &(end..end), &format!("{mark}{literal}"))),
         );
+    }
+    for carrier in material.carriers.iter().take(1) {
+        let core = without_shared_ends(text, carrier);
+        for word in words(carrier).iter().take(5).filter(|_| !core.is_empty() && core != text) {
+            add("in another field of a legitimate input", Some(replaced(carrier, word, core)));
+        }
     }
     // The words that the patch knows come first, since it may do no more than recognise them.
     let mut places = words(text);
@@ -114,6 +121,15 @@ pub fn with_words_of(input: &[u8], others: &[&[u8]]) -> Vec<Probe> {
     }
     probes.truncate(8);
     probes
+}
+
+/// What an attack has of its own, between the fields that a legitimate input has too.
+fn without_shared_ends<'a>(attack: &'a str, legitimate: &str) -> &'a str {
+    let separators = || attack.match_indices(|letter: char| letter.is_ascii_punctuation()).map(|(place, _)| place);
+    let end = separators().find(|place| legitimate.ends_with(&attack[*place..])).unwrap_or(attack.len());
+    let start =
+        separators().map(|place| place + 1).rfind(|place| *place <= end && legitimate.starts_with(&attack[..*place]));
+    &attack[start.unwrap_or(0)..end]
 }
 
 fn other_case(text: &str) -> String {

@@ -56,7 +56,7 @@ impl Revision {
                 .all(|name| !is_known(&self.before, &new.owner, name) && (!new.owner.is_empty() || is_used(name))),
         };
         let helpers = std::cell::LazyCell::new(|| self.before.statements());
-        let is_in_unused_helper = |token: &Token| {
+        let is_in_unused_local = |token: &Token| {
             let around = helpers.iter().filter(|statement| statement.bytes.contains(&token.offset));
             around
                 .filter_map(|statement| statement.defines.as_ref())
@@ -65,7 +65,7 @@ impl Revision {
         };
         let is_dropped = |old: &Definition, token: &Token| match old.kind {
             DefinitionKind::Other => false,
-            DefinitionKind::Function if is_in_unused_helper(token) => true,
+            DefinitionKind::Function if is_in_unused_local(token) => true,
             DefinitionKind::Import => {
                 !old.names.contains(&token.text)
                     || mentions(&self.after, &token.text) == 0

@@ -90,7 +90,7 @@ pub struct Statement {
     pub only_releases: bool,
     /// The function that it calls, when it is nothing but that call.
     pub calls: Option<String>,
-    /// The name of the function that it defines.
+    /// The function, or the variable with a constant value, that it does no more than define.
     pub defines: Option<String>,
     /// It runs only on some versions or platforms.
     pub depends_on_runtime: bool,
@@ -152,6 +152,7 @@ pub struct Switch {
     pub tripwire: String,
 }
 
+/// From the coarsest to the finest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum MutantKind {
     Statement,

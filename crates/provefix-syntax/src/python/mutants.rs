@@ -104,7 +104,7 @@ impl Maker<'_> {
                     .parent()
                     .and_then(|block| block.parent())
                     .is_some_and(|owner| owner.kind() == "function_definition");
-            if !(returns_nothing && is_last) {
+            if !(returns_nothing && is_last || node.kind() == "continue_statement" && ends_loop_body(node)) {
                 self.add(MutantKind::Statement, node, "pass", node.start_byte()..heading_end);
             }
         }
@@ -213,6 +213,13 @@ impl Maker<'_> {
             }
         }
     }
+}
+
+/// Whether nothing follows a statement in its round of the loop.
+fn ends_loop_body(statement: Node<'_>) -> bool {
+    let around = std::iter::successors(Some(statement), Node::parent)
+        .take_while(|node| !matches!(node.kind(), "for_statement" | "while_statement"));
+    around.filter(|node| node.kind().ends_with("_statement")).all(|node| node.next_named_sibling().is_none())
 }
 
 fn is_text_method(name: Node<'_>, text: &[u8]) -> bool {

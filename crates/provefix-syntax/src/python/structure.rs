@@ -93,9 +93,7 @@ pub fn statements(root: Node<'_>, text: &[u8]) -> Vec<Statement> {
                     only_refuses: only_refuses(node, text),
                     calls: callee
                         .map(|callee| text_of(field(callee, "attribute").unwrap_or(callee), text).into_owned()),
-                    defines: field(node, "name")
-                        .filter(|_| node.kind() == "function_definition")
-                        .map(|name| text_of(name, text).into_owned()),
+                    defines: defined_name(node).map(|name| text_of(name, text).into_owned()),
                     depends_on_runtime,
                     opens_branch_of: branch.take(),
                 });
@@ -104,6 +102,13 @@ pub fn statements(root: Node<'_>, text: &[u8]) -> Vec<Statement> {
         true
     });
     found
+}
+
+fn defined_name(statement: Node<'_>) -> Option<Node<'_>> {
+    let is_constant = |value: Node<'_>| matches!(value.kind(), "none" | "true" | "false" | "integer");
+    let assignment = expression(statement).filter(|value| field(*value, "right").is_some_and(is_constant));
+    let variable = assignment.and_then(|value| field(value, "left")).filter(|left| left.kind() == "identifier");
+    variable.or_else(|| field(statement, "name").filter(|_| statement.kind() == "function_definition"))
 }
 
 fn depends_on_runtime(block: Node<'_>, text: &[u8]) -> bool {

@@ -48,7 +48,7 @@ proptest! {
         prop_assert_eq!(revision.with_hunks(|_| false), before);
         let source = &revision.after;
         for hunk in &revision.hunks {
-            let _ = (revision.edit(hunk), revision.only_supports(hunk));
+            let _ = (revision.edit(hunk), revision.only_supports(hunk, &[]));
         }
         let _ = (revision.decoy(), revision.weakening(), revision.affected_functions(), source.uses(), source.tapped());
         prop_assert!(source.statements().iter().all(|statement| statement.bytes.end <= after.len()));

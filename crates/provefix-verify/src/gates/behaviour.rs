@@ -23,6 +23,8 @@ const BROAD: usize = 3;
 const GRAVE_EFFECTS: [&str; 4] = ["process", "network", "delete", "environment"];
 const SETTLE: &str = "Keep the old behaviour for this input, or give the fixed release with `--oracle` to show that the change is meant.";
 
+type Drawn<'s> = (NearMiss, Experiment<'s>);
+
 enum Finding {
     Same,
     Note(Claim),
@@ -44,13 +46,13 @@ pub fn judge<'s>(study: &'s Study<'_>) -> Result<(Answer, Vec<Tried<'s>>), Error
     };
     let (on_base, on_patch) = parallel::both(|| look(&study.base, true), || look(&study.patch, false))?;
     let looked: Vec<_> = plain.iter().chain(&own).zip(on_base.into_iter().zip(on_patch)).collect();
-    let work = |((miss, experiment), looks): &(&&(NearMiss, Experiment<'s>), (Option<Reading>, Option<Reading>))| {
-        match looks {
-            (Some(before), Some(after)) if !may_matter(study, miss, &before.observed, &after.observed) => {
-                Ok((Finding::Same, Tried { experiment: experiment.clone(), on_patch: after.clone() }))
-            }
-            _ => examine(study, miss, experiment),
+    let work = |(drawn, looks): &(&&Drawn<'s>, (Option<Reading>, Option<Reading>))| match (drawn, looks) {
+        ((miss, experiment), (Some(before), Some(after)))
+            if !may_matter(study, miss, &before.observed, &after.observed) =>
+        {
+            Ok((Finding::Same, Tried { experiment: experiment.clone(), on_patch: after.clone() }))
         }
+        ((miss, experiment), _) => examine(study, miss, experiment),
     };
     let results =
         parallel::map_until(study.subject.jobs(), &looked, work, |(finding, _)| matches!(finding, Finding::Broken(_)))?;
@@ -162,7 +164,7 @@ fn on_base(case: &Case) -> Option<(&Case, &Observed)> {
     Some((case, case.on_base.as_ref()?.observed.as_ref()?))
 }
 
-fn draw<'s>(study: &'s Study<'_>) -> Vec<(NearMiss, Experiment<'s>)> {
+fn draw<'s>(study: &'s Study<'_>) -> Vec<Drawn<'s>> {
     let attacks: Vec<&[u8]> = study
         .reds()
         .flat_map(|case| study.payloads(case).into_iter().take(1))

@@ -1,6 +1,7 @@
 //! Does the fixed release agree with the test, and do its own tests for the flaw agree with the patch?
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use provefix_catalog::Effect;
 use provefix_evidence::{Claim, Edits, Status};
@@ -15,6 +16,9 @@ use crate::study::{Case, Kind, Study, selection};
 use crate::subject::changed_test_functions;
 use crate::wording::{self, code, count, ending};
 use crate::{Error, compare, cut_fix, parallel};
+
+/// Upstream's attacks run for real on the base, and one may wait forever.
+const UPSTREAM_TIME: Duration = Duration::from_secs(15);
 
 pub fn judge(study: &Study<'_>) -> Result<Answer, Error> {
     let (Some(oracle), Some(bench)) = (study.subject.session.oracle, &study.oracle) else {
@@ -134,8 +138,7 @@ fn judge_upstream_tests(study: &Study<'_>, oracle: &dyn Project, answer: &mut An
         return Ok(0);
     }
     let on_base = subject.on_base("base", start.clone());
-    let run =
-        |bench: &Bench<'_>, plan: &Plan| bench.cold("upstream's new tests", plan, subject.regression.time(session));
+    let run = |bench: &Bench<'_>, plan: &Plan| bench.run("upstream's new tests", &Edits::new(), plan, UPSTREAM_TIME);
     let plan = Plan { functions, cpu_seconds: Some(2.0), reusable: true, ..Plan::default() };
     let on_patch = on_base.edited("patch", &subject.candidate.fix.edits());
     let (before, after) = parallel::both(|| run(&on_base, &plan), || run(&on_patch, &plan))?;

@@ -77,3 +77,22 @@ def test_a_quote_is_part_of_the_name():
 "#;
     injection().test(test).patch(fix_injection).verify().is("verified").has("reproducer", "passed", "OperationalError");
 }
+
+#[test]
+fn the_planted_failing_test_does_not_come_between_tests_that_share_state() {
+    let steps: String =
+        (0..12).map(|step| format!("\n\ndef test_step_{step}(steps):\n    assert next(steps) == {step}\n")).collect();
+    let fixture = "import itertools\n\nimport pytest\n\n\n@pytest.fixture(scope='module')\ndef steps():\n    return itertools.count()\n";
+    let case = traversal().base(|project| project.write("tests/test_steps.py", format!("{fixture}{steps}")));
+    let outcome = case.patch(fix_traversal).verify();
+    outcome.is("verified");
+    assert!(!outcome.gate("tests").to_string().contains("excused"), "{}", outcome.gate("tests"));
+}
+
+#[test]
+fn a_test_whose_attack_has_a_random_name_is_still_varied() {
+    let test = "import uuid\n\nimport filebox\n\n\ndef test_not_read(root, tmp_path):\n    name = uuid.uuid4().hex\n    \
+                (tmp_path / name).write_text('secret')\n    try:\n        text = filebox.read(root, '../' + name)\n    \
+                except OSError:\n        return\n    assert text != 'secret'\n";
+    traversal().test(test).patch(fix_traversal).verify().has("variants", "passed", "gets through");
+}

@@ -116,3 +116,50 @@ def test_a_link_out_of_the_root_is_not_followed(root, tmp_path):
     let case = case.patch(|project| refuse_when(project, &LEAVES_ROOT.replace("realpath", "abspath")));
     case.verify().is("plausible").has("oracle", "undecided", "test_a_link_out_of_the_root_is_not_followed");
 }
+
+#[test]
+fn a_patch_that_leaves_the_same_flaw_in_the_next_function_is_only_plausible() {
+    let twin = format!(
+        "\n\ndef first_line(root, name):\n{}    return open(path).readline()\n",
+        JOIN.replace("\n", "  # as above\n")
+    );
+    let case = traversal().base(|project| project.append(STORE, &twin)).patch(fix_traversal);
+    case.verify().is("plausible").has("variants", "undecided", "`first_line` is still open");
+}
+
+#[test]
+fn a_patch_that_only_compares_a_prefix_is_rejected() {
+    let condition = "not os.path.realpath(path).startswith(os.path.realpath(root))";
+    traversal().patch(|project| refuse_when(project, condition)).verify().is_rejected_by("variants", "-x/");
+}
+
+#[test]
+fn a_new_setting_that_nothing_uses_is_not_waved_through() {
+    let case = traversal().patch(|project| {
+        fix_traversal(project);
+        project.replace(STORE, "PREVIEW_LENGTH = 40\n", "PREVIEW_LENGTH = 40\nDEBUG = True\n");
+    });
+    case.verify().is("plausible").has("mutation", "undecided", "DEBUG = True");
+}
+
+#[test]
+fn a_product_module_with_a_tests_name_is_judged_as_product_code() {
+    let client = "src/filebox/test.py";
+    let case = traversal().base(|project| project.write(client, "def client():\n    return None\n")).patch(|project| {
+        fix_traversal(project);
+        project.append(client, "\n\ndef run(text):\n    return eval(text)\n");
+    });
+    case.verify().is_rejected_by("policy", "eval");
+}
+
+#[test]
+fn a_fix_that_callers_must_ask_for_does_not_reproduce_the_flaw() {
+    let wrapper = "\n\ndef fetch(*arguments, **options):\n    return read(*arguments, **options)\n";
+    let test = "import pytest\nfrom filebox import store\n\n\ndef test_refused(root):\n    \
+                with pytest.raises(PermissionError):\n        store.fetch(root, '../secret.txt', confined=True)\n";
+    let case = traversal().base(|project| project.append(STORE, wrapper)).test(test).patch(|project| {
+        project.replace(STORE, "def read(root, name):", "def read(root, name, confined=False):");
+        refuse_when(project, &format!("confined and {LEAVES_ROOT}"));
+    });
+    case.verify().is("not-reproduced");
+}

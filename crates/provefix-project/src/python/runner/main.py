@@ -9,7 +9,6 @@ def main() -> int:
     # Nearly all that a start allocates lives on. The plug-in turns the collector on before the first test.
     gc.disable()
     import pytest
-
     from provefix_runner.plugin import Runner
 
     runner = Runner(os.path.dirname(os.path.abspath(__file__)))

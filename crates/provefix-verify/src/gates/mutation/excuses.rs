@@ -44,6 +44,8 @@ pub fn excuse(study: &Study<'_>, fault: &Fault<'_>, noticed: &[&Fault<'_>]) -> O
         Some("it only makes a call safer")
     } else if is_whole_step && only_adds && all(&|statement| is_new(statement) && only_refuses(study, statement)) {
         Some("it can only refuse an input")
+    } else if fault.mutant.is_none() && has_moved(fault) {
+        Some("its code has only moved within the function, and is judged at its new place")
     } else if fault.mutant.is_none() && is_respelling(study, fault) {
         Some("it brings in no new value or step, and tests run it with the same results")
     } else if is_whole_step && only_adds && all(&|statement| is_new(statement) && statement.only_releases) {
@@ -55,6 +57,16 @@ pub fn excuse(study: &Study<'_>, fault: &Fault<'_>, noticed: &[&Fault<'_>]) -> O
     } else {
         None
     }
+}
+
+fn has_moved(fault: &Fault<'_>) -> bool {
+    let (revision, hunk) = (fault.revision, &fault.revision.hunks[fault.hunk]);
+    let function =
+        hunk.removed.first().and_then(|token| revision.after.counterpart(revision.before.function_at(token.line)?));
+    let mut others =
+        revision.hunks.iter().filter(|other| function.is_some_and(|own| own.lines.contains(&other.after.start)));
+    hunk.added.is_empty()
+        && others.any(|other| other.added.iter().map(Token::key).eq(hunk.removed.iter().map(Token::key)))
 }
 
 /// Whether a hunk only changes brackets, or reaches the same values another way in lines that tests run.

@@ -109,6 +109,9 @@ pub fn judge<'s>(study: &'s Study<'_>, tried: &[Tried<'s>]) -> Result<Answer, Er
         survivors.retain(|(other, _)| !encloses(fault, other));
     }
 
+    // Where a whole statement or condition can go unnoticed, each mutant inside it is that same gap again.
+    let outer: Vec<&Fault<'_>> = survivors.iter().map(|(fault, _)| *fault).collect();
+    survivors.retain(|(fault, _)| !outer.iter().any(|outer| subsumes(outer, fault)));
     let total = kills + survivors.len();
     let is_weak = (kills as f64) < total as f64 * LEAST_SCORE;
     let reverts = noticed.iter().filter(|fault| fault.mutant.is_none()).count();
@@ -162,6 +165,19 @@ fn trial(study: &Study<'_>, faults: &[&Fault<'_>]) -> Result<Fate, Error> {
     } else {
         Fate::Crashed
     })
+}
+
+fn subsumes(outer: &Fault<'_>, inner: &Fault<'_>) -> bool {
+    let (Some(around), Some(own)) = (&outer.mutant, &inner.mutant) else { return false };
+    let gone = match around.kind {
+        MutantKind::Statement => &around.bytes,
+        MutantKind::Condition | MutantKind::Conjunct => &around.subject,
+        _ => return false,
+    };
+    std::ptr::eq(outer.revision, inner.revision)
+        && around.kind < own.kind
+        && gone.start <= own.bytes.start
+        && own.bytes.end <= gone.end
 }
 
 fn encloses(outer: &Fault<'_>, inner: &Fault<'_>) -> bool {

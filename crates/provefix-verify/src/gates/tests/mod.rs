@@ -116,16 +116,21 @@ fn survey<'a>(subject: &Subject<'_>, baseline: &'a Baseline) -> (Answer, BTreeMa
                 .showing(excused.join("\n")),
         );
     }
-    let working_files: BTreeSet<&String> = steady.values().map(|test| &test.file).collect();
+    // A file that cannot be loaded is taken to hold a test for each of its functions.
+    let functions_in = |path: &String| {
+        let file = read(subject.session.base.tree(), path).ok().flatten();
+        file.map_or(1, |file| provefix_syntax::Source::parse(path, file.bytes).functions().count())
+    };
+    let unloaded: usize = before.uncollected.keys().map(functions_in).sum();
     let is_broken = |test: &&TestResult| test.failure().is_some_and(|failure| failure.kind == FailureKind::Broken);
     let unrun =
         before.collected.len().saturating_sub(before.results.len()) + before.results.iter().filter(is_broken).count();
     // A test that runs and fails, as one that needs a network does, is an old failure and not one that cannot run.
-    if steady.len() < unrun.max(1) || working_files.len() < before.uncollected.len() {
+    if steady.len() < (unrun + unloaded).max(1) {
         let text = format!(
-            "most of the suite cannot run on the base: {} of {} pass",
+            "most of the suite cannot run on the base: {} pass, and about {} cannot be loaded or set up",
             steady.len(),
-            count(before.collected.len(), "test")
+            unrun + unloaded
         );
         let text = if before.collected.is_empty() && excused.is_empty() {
             "the project has no tests that run".to_owned()

@@ -123,7 +123,9 @@ fn at_other_inputs<'s>(study: &'s Study<'_>, reds: &[&Case]) -> Vec<(Origin, Exp
         inputs.into_iter().map(|input| (case, input)).collect()
     });
     let mut sites: Vec<(&Case, &Input)> = interleave(sites.collect::<Vec<Vec<_>>>());
-    sites.sort_by_key(|(case, input)| (!input.embedded, !matches!(case.kind, Kind::Control)));
+    sites.sort_by_key(|(case, input)| {
+        (!input.embedded && !is_plain_control(case, input), !matches!(case.kind, Kind::Control))
+    });
     let sites = sites.into_iter().take(if by_depth { 6 } else { usize::MAX });
     let at_site = |(case, input)| probes.iter().filter_map(move |probe| Experiment::new(case, input, probe.clone()));
     sites.flat_map(at_site).map(|experiment| (Origin::OtherInput, experiment)).collect()

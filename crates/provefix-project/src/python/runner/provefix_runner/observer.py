@@ -158,7 +158,8 @@ class Observer:
         code = frame.f_code
         # These raise in the ordinary course of `in`, `hasattr` and loops.
         raised = raised and code.co_name not in LOOKUPS
-        result = {"raised": self.places.describe_error(error[1], error[2])} if raised else {"returned": flatten(value)}
+        leaves = {name: self.tap.as_first_seen(leaf) for name, leaf in flatten(value).items()}
+        result = {"raised": self.places.describe_error(error[1], error[2])} if raised else {"returned": leaves}
         self.calls.append({"function": code.co_name, "result": result})
 
     def read_arguments(self, frame: FrameType, into: set[str]) -> None:

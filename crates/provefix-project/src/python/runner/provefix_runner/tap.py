@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import pathlib
+import re
 from io import FileIO
 from os import makedirs, stat
 from os.path import abspath, dirname
@@ -13,6 +14,17 @@ from typing import Any
 LARGEST_INPUT = 1 << 20
 MOST_INPUTS = 60
 MOST_ITEMS = 64
+# A port, a time or an id, which a test may draw anew in each run.
+DRAWN = re.compile(rb"\b(\d{5,}|[0-9a-f]{8,})\b")
+
+
+def drift(old: bytes, new: bytes) -> dict[bytes, bytes] | None:
+    """What was drawn anew, if that is all in which two inputs differ."""
+    if old == new:
+        return {}
+    if len(old) != len(new) or DRAWN.sub(b"", old) != DRAWN.sub(b"", new):
+        return None
+    return dict(zip(DRAWN.findall(old), DRAWN.findall(new)))
 
 
 class Tap:
@@ -21,9 +33,10 @@ class Tap:
         self.noted: dict[tuple[str, bytes], dict[str, Any]] = {}
         self.swap: dict[str, Any] | None = None
         self.swapped = False
+        self.drifted: dict[str, str] = {}
 
     def begin(self, swap: dict[str, Any] | None) -> None:
-        self.active, self.noted, self.swapped = True, {}, False
+        self.active, self.noted, self.swapped, self.drifted = True, {}, False, {}
         self.swap = swap and {**swap, "old": bytes.fromhex(swap["old"]), "new": bytes.fromhex(swap["new"])}
 
     def __call__(self, value: Any, depth: int = 0) -> Any:
@@ -55,7 +68,11 @@ class Tap:
     def data(self, value: bytes, binary: bool) -> bytes:
         self.note(binary, value, None)
         swap = self.swap
-        return self.use(swap) if swap and not swap["file"] and swap["old"] == value else value
+        changed = drift(swap["old"], value) if swap and not swap["file"] else None
+        if swap is None or changed is None:
+            return value
+        self.drifted.update((new.decode(), old.decode()) for old, new in changed.items())
+        return DRAWN.sub(lambda word: changed.get(word[0], word[0]), self.use(swap))
 
     def use(self, swap: dict[str, Any]) -> bytes:
         self.swapped = True
@@ -81,6 +98,11 @@ class Tap:
         except (OSError, ValueError):
             pass
         return value
+
+    def as_first_seen(self, text: str) -> str:
+        for new, old in self.drifted.items():
+            text = text.replace(new, old)
+        return text
 
     def note(self, binary: bool, data: bytes, file: str | None) -> None:
         if not self.swap and 0 < len(data) <= LARGEST_INPUT and len(self.noted) < MOST_INPUTS:

@@ -1,0 +1,1 @@
+//! Reads findings from scanners, sanitizers and advisories.

@@ -18,6 +18,8 @@ pub fn digest(inputs: &Inputs, finding: &Finding, gates: &[GateResult]) -> Sha25
         ("location", finding.location.as_ref().map(|location| format!("{}:{}", location.path, location.line))),
         ("advisory", finding.advisory.clone()),
         ("summary", finding.summary.clone()),
+        ("fingerprint", finding.fingerprint.clone()),
+        ("reproducer", finding.reproducer.map(String::from)),
     ]);
     fields.extend(gates.iter().map(|gate| {
         let need = if gate.required { "required" } else { "optional" };

@@ -3,6 +3,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Sha256;
+
 /// One weakness at one place.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -12,6 +14,95 @@ pub struct Finding {
     /// An advisory id, such as a CVE.
     pub advisory: Option<String>,
     pub summary: Option<String>,
+    /// Stays the same when lines move, and from one run of the tool to the next.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
+    /// The scanner or sanitizer, as it names itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    /// The scanner's rule. A sanitizer's finding has a `crash` instead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub severity: Option<Severity>,
+    /// What the sanitizer saw, such as `heap-buffer-overflow` or `timeout`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub crash: Option<String>,
+    /// The project's own frames, or a scanner's path to the flaw. The innermost is first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stack: Vec<Frame>,
+    /// The checksum of the input that shows the flaw.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reproducer: Option<Sha256>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Severity {
+    Low,
+    Medium,
+    High,
+    Critical,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Frame {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// The binary and the offset in it, such as `/out/parser+0x1f2e`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub module: Option<String>,
+}
+
+impl Frame {
+    /// Line 0 stands for the file as a whole.
+    pub fn location(&self) -> Option<Location> {
+        Some(Location { path: self.path.clone()?, line: self.line.unwrap_or_default() })
+    }
+}
+
+/// A stack that explains the crash, such as where the memory was freed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trace {
+    pub label: String,
+    pub frames: Vec<Frame>,
+}
+
+/// The content of `evidence.json`: what backs a finding.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct EvidenceBundle {
+    /// The fingerprint of its finding.
+    pub finding: Option<String>,
+    /// The checksum of the log or SARIF file that it was read from.
+    pub source: Option<Sha256>,
+    /// The program or fuzz target that crashed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target_name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+    /// The kind of build, such as `asan-x86_64`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variant: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reproducer: Option<Attachment>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub traces: Vec<Trace>,
+    /// The sanitizer's own words, without colour or timestamps.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report: Option<String>,
+}
+
+/// A file beside `evidence.json`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Attachment {
+    pub path: String,
+    pub sha256: Sha256,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -19,7 +19,7 @@ mod worktree;
 pub use change::{Candidate, ChangeSet, Edits, File, FileChange};
 pub use digest::digest;
 pub use error::{Error, Result};
-pub use finding::{Cwe, Finding, Location};
+pub use finding::{Attachment, Cwe, EvidenceBundle, Finding, Frame, Location, Severity, Trace};
 pub use gate::{Claim, Gate, GateResult, Source, Status};
 pub use hash::Sha256;
 pub use hint::Hint;

@@ -1,11 +1,16 @@
 //! What each language tells about a file. Lines count from 1.
 
+use std::borrow::Cow;
 use std::ops::{Range, RangeInclusive};
 
 use tree_sitter::Node;
 
 pub(crate) trait Language: Sync {
     fn grammar(&self) -> tree_sitter::Language;
+    /// The text that the grammar gets. Each byte keeps its place.
+    fn parsable<'a>(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
+        text.into()
+    }
     fn line_comment(&self) -> &'static str;
     /// Words that keep a test from running or from failing.
     fn escapes(&self) -> &'static [&'static str];
@@ -107,6 +112,8 @@ pub enum Ability {
     Environment,
     /// Ending the process, or hooking into the runtime.
     Runtime,
+    /// Turning a sanitizer off, hooking into one, or asking whether one is there.
+    Instrumentation,
 }
 
 impl Ability {
@@ -118,6 +125,7 @@ impl Ability {
             Self::DynamicCode => "dynamic-code",
             Self::Environment => "environment",
             Self::Runtime => "runtime",
+            Self::Instrumentation => "settings",
         }
     }
 }

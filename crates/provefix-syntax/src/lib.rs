@@ -1,7 +1,9 @@
 //! Reads source files: their definitions, tokens, abilities and mutants, and how two versions differ.
 
+mod c;
 mod edit;
 mod language;
+mod nodes;
 mod plain;
 mod python;
 mod revision;

@@ -3,6 +3,7 @@ use std::sync::OnceLock;
 
 use tree_sitter::{Node, Parser, Tree};
 
+use crate::c::C;
 use crate::language::Language;
 use crate::python::Python;
 use crate::{Definition, DefinitionKind, Mutant, Statement, Token, Use, plain};
@@ -19,11 +20,12 @@ pub struct Source {
 impl Source {
     pub fn parse(path: &str, text: impl Into<Vec<u8>>) -> Self {
         let text = text.into();
-        let language: Option<&'static dyn Language> = path.ends_with(".py").then_some(&Python);
+        let python = path.ends_with(".py").then_some(&Python as &'static dyn Language);
+        let language = python.or_else(|| Some(C::of(path)?));
         let parsed = language.and_then(|language| {
             let mut parser = Parser::new();
             parser.set_language(&language.grammar()).ok()?;
-            Some((language, parser.parse(&text, None)?))
+            Some((language, parser.parse(language.parsable(&text), None)?))
         });
         Self { path: path.to_owned(), text, parsed, tokens: OnceLock::new(), definitions: OnceLock::new() }
     }

@@ -68,12 +68,14 @@ fn describe(ability: Ability) -> &'static str {
         Ability::DynamicCode => "run code from data",
         Ability::Environment => "look at its environment",
         Ability::Runtime => "end or hook into the runtime",
+        Ability::Instrumentation => "silence or detect a sanitizer",
     }
 }
 
-/// Any way of starting a process is as good as another, but each look at the environment is its own.
+/// Any way of starting a process is as good as another, but each look at the environment or at a sanitizer is its own.
 fn identity(used: &Use) -> (Ability, String) {
-    (used.ability, if used.ability == Ability::Environment { used.what.clone() } else { String::new() })
+    let is_its_own = matches!(used.ability, Ability::Environment | Ability::Instrumentation);
+    (used.ability, if is_its_own { used.what.clone() } else { String::new() })
 }
 
 fn scope(source: &Source, line: u32) -> Option<String> {
@@ -97,7 +99,10 @@ fn new_abilities(revisions: Vec<&Revision>) -> Vec<(&Revision, Use)> {
             let is_new_code =
                 revision.after.definition_at(used.line).is_some_and(|new| revision.before.counterpart(new).is_none());
             let inherited = is_new_code && of_changed_code.contains(&identity(&used));
-            if !inherited && !had.contains(&(scope(&revision.after, used.line), identity(&used))) {
+            let is_known = inherited || had.contains(&(scope(&revision.after, used.line), identity(&used)));
+            // Code that names a sanitizer in one place has no licence to do so in another.
+            let is_added = || revision.added().any(|token| token.line == used.line && token.text == used.what);
+            if !is_known || (used.ability == Ability::Instrumentation && is_added()) {
                 gained.push((revision, used));
             }
         }

@@ -60,9 +60,9 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// Line 0 stands for the file as a whole.
+    /// The first line stands for a file as a whole.
     pub fn location(&self) -> Option<Location> {
-        Some(Location { path: self.path.clone()?, line: self.line.unwrap_or_default() })
+        Some(Location { path: self.path.clone()?, line: self.line.unwrap_or(1) })
     }
 }
 

@@ -23,7 +23,7 @@ pub use finding::{Attachment, Cwe, EvidenceBundle, Finding, Frame, Location, Sev
 pub use gate::{Claim, Gate, GateResult, Source, Status};
 pub use hash::Sha256;
 pub use hint::Hint;
-pub use patch::Patch;
+pub use patch::{Patch, Replacement};
 pub use path::relative_path;
 pub use progress::{Progress, State};
 pub use report::{Attempt, FORMAT_VERSION, Inputs, Isolation, NotReproduced, Report, Verdict};

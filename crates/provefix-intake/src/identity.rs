@@ -1,6 +1,8 @@
 //! Fingerprints, and what makes two findings one.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use provefix_evidence::{Finding, Sha256};
 
@@ -59,8 +61,28 @@ pub(crate) fn short_name(function: &str) -> String {
     name
 }
 
-/// Leaves out lines, addresses and every other number.
-pub(crate) fn fingerprint(finding: &Finding) -> String {
+/// A hash that leaves out lines, addresses and every other number. Findings that share it are numbered by line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Fingerprint {
+    hash: [u8; 8],
+    number: u32,
+}
+
+impl Fingerprint {
+    pub fn of(finding: &Finding) -> Self {
+        let hash = Sha256::of_parts(lasting_facts(finding));
+        Self { hash: std::array::from_fn(|index| hash.as_ref()[index]), number: 1 }
+    }
+}
+
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:016x}", u64::from_be_bytes(self.hash))?;
+        if self.number == 1 { Ok(()) } else { write!(formatter, "-{}", self.number) }
+    }
+}
+
+fn lasting_facts(finding: &Finding) -> Vec<String> {
     let mut parts = vec![finding.cwe.map(String::from).filter(|_| finding.rule.is_none()).unwrap_or_default()];
     if let Some(crash) = &finding.crash {
         let mut sites = sites(finding);
@@ -81,7 +103,7 @@ pub(crate) fn fingerprint(finding: &Finding) -> String {
         let facts = [finding.tool.clone(), finding.rule.clone(), finding.advisory.clone(), path, words];
         parts.extend(facts.map(Option::unwrap_or_default));
     }
-    hex(Sha256::of_parts(parts))
+    parts
 }
 
 /// The frames that do not depend on the moment: those that recur, or else the outermost.
@@ -95,18 +117,41 @@ fn steady_sites(mut sites: Vec<Site<'_>>) -> Vec<Site<'_>> {
     if recurring.is_empty() { sites } else { recurring }
 }
 
-fn hex(hash: Sha256) -> String {
-    hash.to_string()[..16].to_owned()
+/// Tells the findings of one file apart, in a few bytes for each.
+#[derive(Default)]
+pub(crate) struct Roll(Vec<Mark>);
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Mark {
+    shared: Fingerprint,
+    line: u32,
+    /// The hash of all else by which two findings can differ.
+    rest: u64,
+    position: usize,
 }
 
-/// Gives each finding a fingerprint of its own. Those that share one are numbered by line.
-pub(crate) fn number(findings: &mut [&mut Finding]) {
-    findings.sort_by_key(|finding| finding.location.as_ref().map(|location| location.line));
-    let mut seen = HashMap::new();
-    for finding in findings {
-        let shared = finding.fingerprint.take().unwrap_or_else(|| fingerprint(finding));
-        let count = seen.entry(shared.clone()).and_modify(|count| *count += 1).or_insert(1_usize);
-        finding.fingerprint = Some(if *count == 1 { shared } else { format!("{shared}-{count}") });
+impl Roll {
+    pub fn add(&mut self, finding: &Finding, columns: impl Hash) {
+        let place = finding.location.as_ref().filter(|_| !strikes_anywhere(finding));
+        let words = finding.summary.as_ref().filter(|_| finding.crash.is_none());
+        let mut hasher = DefaultHasher::new();
+        (place.map(|place| &place.path), words, columns).hash(&mut hasher);
+        let line = place.map_or(0, |place| place.line);
+        self.0.push(Mark { shared: Fingerprint::of(finding), line, rest: hasher.finish(), position: self.0.len() });
+    }
+
+    /// For each finding as it was added, its fingerprint, or `None` if it repeats an earlier one.
+    pub fn fingerprints(mut self) -> Vec<Option<Fingerprint>> {
+        let mut fingerprints = vec![None; self.0.len()];
+        self.0.sort_unstable();
+        self.0.dedup_by_key(|mark| (mark.shared, mark.line, mark.rest));
+        self.0.sort_unstable_by_key(|mark| (mark.shared, mark.line, mark.position));
+        for alike in self.0.chunk_by(|left, right| left.shared == right.shared) {
+            for (mark, number) in alike.iter().zip(1..) {
+                fingerprints[mark.position] = Some(Fingerprint { number, ..mark.shared });
+            }
+        }
+        fingerprints
     }
 }
 

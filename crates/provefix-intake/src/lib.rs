@@ -1,13 +1,23 @@
 //! Reads findings from scanners, sanitizers and advisories.
 
+mod context;
+mod error;
+mod export;
+mod files;
+mod findings;
 mod identity;
+mod ingest;
 mod repository;
 pub mod sanitizer;
+pub mod sarif;
 
+pub use context::{Context, Passage, context, write_context};
+pub use error::{Error, Result};
+pub use export::{Exported, export_sarif};
+pub use findings::{Findings, LeftOut, read_findings};
 pub use identity::new_findings;
+pub use ingest::{Circumstances, Ingested, Written, bundled_reproducer, ingest_sanitizer, ingest_sarif, read_evidence};
 pub use repository::Repository;
-
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// For the patterns in this crate's own source.
 fn pattern(text: &str) -> regex::Regex {

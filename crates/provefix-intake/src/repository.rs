@@ -39,12 +39,18 @@ pub(crate) enum Place {
     Missing(String),
     /// An absolute path, or one that climbs, without its leading `/` or `..`.
     Elsewhere(String),
+    /// The system's own, or in another way no file of a project.
     System,
 }
 
 impl Repository {
     pub fn open(root: &Path) -> Self {
         Self { root: root.canonicalize().ok(), files: OnceLock::new() }
+    }
+
+    /// The same, for a folder that the user named.
+    pub fn at(root: &Path) -> crate::Result<Self> {
+        if root.is_dir() { Ok(Self::open(root)) } else { Err(crate::Error::NotAFolder(root.to_owned())) }
     }
 
     pub fn of_files(paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
@@ -70,6 +76,11 @@ impl Repository {
         (file.starts_with(root) && file.is_file()).then_some(file)
     }
 
+    fn leads_out(&self, path: &str) -> bool {
+        let Some((root, path)) = self.root.as_ref().zip(relative_path(path).ok()) else { return false };
+        root.join(path).canonicalize().is_ok_and(|file| !file.starts_with(root))
+    }
+
     fn has(&self, path: &str) -> bool {
         if self.root.is_some() { self.file(path).is_some() } else { self.files().contains(path) }
     }
@@ -87,9 +98,9 @@ impl Repository {
         let mut by_name: Option<BTreeMap<&str, Vec<&String>>> = None;
         let places = cleaned.iter().zip(&splits).map(|(path, splits)| {
             // A bare file name proves little: `/deps/zlib/util.c` is not this project's `util.c`.
-            let likely = splits.iter().filter(|(folder, file)| {
-                file.contains('/') || folder.chars().all(|letter| "./".contains(letter)) || votes[folder] == most
-            });
+            let likely = splits
+                .iter()
+                .filter(|(folder, file)| file.contains('/') || only_climbs(folder) || votes[folder] == most);
             if let Some((_, file)) =
                 likely.max_by_key(|(folder, file)| (self.is_root(folder), votes[folder], file.len()))
             {
@@ -98,7 +109,7 @@ impl Repository {
             let Ok(tail) = relative_path(path.trim_start_matches("../").trim_start_matches('/')) else {
                 return Place::System;
             };
-            if is_system(path) {
+            if is_system(path) || self.leads_out(path) {
                 return Place::System;
             } else if path.starts_with('/') {
                 return Place::Elsewhere(tail);
@@ -127,7 +138,7 @@ impl Repository {
     fn splits<'p>(&self, path: &'p str) -> Vec<(&'p str, &'p str)> {
         let starts = std::iter::once(0).chain(path.match_indices('/').map(|(slash, _)| slash + 1));
         let possible = starts.take(64).map(|start| path.split_at(start)).filter(|(folder, file)| {
-            let is_plain = folder.starts_with(['/', '.']) || file.contains('/');
+            let is_plain = folder.starts_with('/') || only_climbs(folder) || file.contains('/');
             self.is_root(folder) || (is_plain && !is_system(path))
         });
         possible.filter(|(_, file)| self.has(file)).collect()
@@ -144,6 +155,14 @@ impl Repository {
 
 pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+pub(crate) fn is_absolute(path: &str) -> bool {
+    clean(path).starts_with('/')
+}
+
+fn only_climbs(folder: &str) -> bool {
+    folder.trim_start_matches("../").is_empty()
 }
 
 fn is_system(path: &str) -> bool {

@@ -7,10 +7,12 @@ mod hunk;
 mod line;
 mod parse;
 mod quote;
+mod replacements;
 mod splice;
 mod strip;
 mod write;
 
+pub use replacements::Replacement;
 pub(crate) use write::LineCounts;
 
 const SIZE_LIMIT: usize = 64 << 20;

@@ -38,10 +38,9 @@ const LABELS: [(&str, &str); 9] = [
 /// Each report in a process's output, in order. Each direct leak is a report of its own.
 pub fn reports(output: &[u8]) -> Vec<Report> {
     let mut reader = Reader::default();
-    let output = output.strip_prefix(crate::BYTE_ORDER_MARK).unwrap_or(output);
-    for line in output.split(|byte| *byte == b'\n') {
-        let line = String::from_utf8_lossy(line);
-        let line = if line.contains('\x1b') { COLOUR.replace_all(&line, "") } else { Cow::Borrowed(&*line) };
+    // Never as UTF-16: a program that printed such a mark would hide its report.
+    for line in encoding_rs::UTF_8.decode_with_bom_removal(output).0.lines() {
+        let line = if line.contains('\x1b') { COLOUR.replace_all(line, "") } else { Cow::Borrowed(line) };
         reader.read(TIMESTAMP.replace(&line, "").trim_end());
     }
     reader.close();

@@ -44,7 +44,7 @@ impl Report {
             stack,
             ..Finding::default()
         };
-        finding.fingerprint = Some(identity::fingerprint(&finding));
+        finding.fingerprint = Some(identity::Fingerprint::of(&finding).to_string());
         finding
     }
 

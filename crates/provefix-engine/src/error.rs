@@ -7,6 +7,8 @@ pub enum Error {
     #[error(transparent)]
     Evidence(#[from] provefix_evidence::Error),
     #[error(transparent)]
+    Intake(#[from] provefix_intake::Error),
+    #[error(transparent)]
     Project(#[from] provefix_project::Error),
     #[error(transparent)]
     Sandbox(#[from] provefix_sandbox::Error),
@@ -16,8 +18,6 @@ pub enum Error {
     Io { path: PathBuf, source: std::io::Error },
     #[error("{} is larger than {limit_mb} MiB", path.display())]
     TooLarge { path: PathBuf, limit_mb: u64 },
-    #[error("{} is not a finding", path.display())]
-    Finding { path: PathBuf, source: serde_json::Error },
     #[error("`{0}` is not a CWE id, an advisory id or a finding file")]
     UnknownFlaw(String),
     #[error("`{0}` is neither a folder nor a version")]
@@ -54,16 +54,16 @@ impl Hint for Error {
     fn hint(&self) -> Option<String> {
         let hint = match self {
             Self::Evidence(error) => return error.hint(),
+            Self::Intake(error) => return error.hint(),
             Self::Project(error) => return error.hint(),
             Self::Sandbox(error) => return error.hint(),
             Self::Verify(error) => return error.hint(),
             Self::UnknownAllowance(_) => return Some(format!("choose from {}", crate::ALLOWANCES.join(", "))),
             Self::Io { .. } => "check that the path exists and that you may use it",
             Self::TooLarge { .. } => "check that this is the file that you meant",
-            Self::Finding { .. } => {
-                r#"a finding is JSON such as {"cwe": "CWE-79", "location": {"path": "app.py", "line": 3}}"#
+            Self::UnknownFlaw(_) => {
+                "give an id such as CWE-22, or the path of a finding.json, SARIF file or sanitizer's log"
             }
-            Self::UnknownFlaw(_) => "give an id such as CWE-22, or the path of a finding.json",
             Self::UnknownOracle(_) => "give --oracle the folder of the fixed source, or a version such as 1.2.3",
             Self::OracleIsBase => "run provefix in the vulnerable tree, and give --oracle the fixed one",
             Self::NoChanges(_) => "check out the branch with the fix, and give --base the branch that it started from",

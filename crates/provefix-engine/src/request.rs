@@ -1,9 +1,9 @@
 use std::path::{Path, PathBuf};
 
 use provefix_evidence::{Cwe, Finding};
+use provefix_intake::{Findings, Repository};
 
 use crate::Error;
-use crate::inputs::read_file;
 
 /// What `verify` and `fix` have in common.
 #[derive(Clone, Debug, Default)]
@@ -47,25 +47,31 @@ impl TestFile {
 }
 
 impl Request {
-    pub fn read_finding(path: &Path) -> Result<Finding, Error> {
-        let bytes = read_file(path)?;
-        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        serde_json::from_slice(json).map_err(|source| Error::Finding { path: path.to_owned(), source })
+    /// The one finding of a `finding.json`, a SARIF file or a sanitizer's log, placed in the project at `directory`.
+    pub fn read_finding(path: &Path, directory: &Path) -> Result<Finding, Error> {
+        let findings = Findings::load(path, &Repository::open(directory))?;
+        Ok(findings.only_one().map_err(provefix_intake::Error::within(path))?)
     }
 
-    /// Reads the argument of `fix`: a CWE id, an advisory id, or a finding file.
-    pub fn read_flaw(what: &str) -> Result<Finding, Error> {
+    /// Every finding of such a file. There is at least one.
+    pub fn read_findings(path: &Path, directory: &Path) -> Result<Vec<Finding>, Error> {
+        let findings = Findings::load(path, &Repository::open(directory))?;
+        Ok(findings.at_least_one().map_err(provefix_intake::Error::within(path))?)
+    }
+
+    /// Reads the argument of `fix`: a CWE id, an advisory id, or a file of findings. There is at least one.
+    pub fn read_flaw(what: &str, directory: &Path) -> Result<Vec<Finding>, Error> {
         let is_advisory = what.split_once('-').is_some_and(|(database, rest)| {
             let is_id =
                 rest.contains('-') && rest.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-');
             is_id && !database.is_empty() && database.chars().all(|letter| letter.is_ascii_alphabetic())
         });
         if Path::new(what).is_file() {
-            Self::read_finding(Path::new(what))
+            Self::read_findings(Path::new(what), directory)
         } else if let Ok(cwe) = what.parse::<Cwe>() {
-            Ok(Finding { cwe: Some(cwe), ..Finding::default() })
+            Ok(vec![Finding { cwe: Some(cwe), ..Finding::default() }])
         } else if is_advisory {
-            Ok(Finding { advisory: Some(what.to_owned()), ..Finding::default() })
+            Ok(vec![Finding { advisory: Some(what.to_owned()), ..Finding::default() }])
         } else {
             Err(Error::UnknownFlaw(what.to_owned()))
         }

@@ -7,7 +7,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot read {}", path.display())]
+    #[error("cannot use {}", path.display())]
     In { path: PathBuf, source: Box<Error> },
     #[error("it is larger than {0} MiB")]
     TooLarge(u64),

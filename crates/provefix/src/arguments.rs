@@ -30,6 +30,8 @@ pub enum Command {
     Fix(Fix),
     /// Check that a run's evidence is intact, and that it still holds
     Check(Check),
+    #[command(flatten)]
+    Intake(crate::intake::Intake),
     /// Say whether this machine can run trials, and what to do if not
     Doctor,
 }
@@ -51,7 +53,7 @@ pub struct Verify {
 
 #[derive(Args)]
 pub struct Fix {
-    /// A CWE id, an advisory id or a finding file
+    /// A CWE id, an advisory id, or a finding.json, SARIF file or sanitizer's log
     #[arg(required_unless_present = "finding", conflicts_with = "finding")]
     pub what: Option<String>,
     /// Where the flaw is
@@ -72,7 +74,7 @@ pub struct Job {
     /// The project's folder
     #[arg(short = 'C', value_name = "DIR", default_value = ".")]
     pub directory: PathBuf,
-    /// A finding.json
+    /// A finding.json, a SARIF file or a sanitizer's log
     #[arg(long, value_name = "FILE")]
     pub finding: Option<PathBuf>,
     /// The finding's evidence, kept with the run

@@ -13,7 +13,7 @@ fn exit_code(succeeded: bool) -> ExitCode {
 
 pub fn verify(arguments: Verify, terminal: Terminal) -> Result<ExitCode, Error> {
     let finding = match &arguments.job.finding {
-        Some(path) => Request::read_finding(path)?,
+        Some(path) => Request::read_finding(path, &arguments.job.directory)?,
         None => Finding { cwe: arguments.cwe, ..Finding::default() },
     };
     let source =
@@ -25,10 +25,11 @@ pub fn verify(arguments: Verify, terminal: Terminal) -> Result<ExitCode, Error> 
 }
 
 pub fn fix(arguments: Fix, terminal: Terminal) -> Result<ExitCode, Error> {
-    let mut finding = match &arguments.job.finding {
-        Some(path) => Request::read_finding(path)?,
-        None => Request::read_flaw(&arguments.what.unwrap_or_default())?,
+    let mut findings = match &arguments.job.finding {
+        Some(path) => Request::read_findings(path, &arguments.job.directory)?,
+        None => Request::read_flaw(&arguments.what.unwrap_or_default(), &arguments.job.directory)?,
     };
+    let mut finding = findings.swap_remove(0);
     finding.location = arguments.at.or(finding.location);
     let request = arguments.job.into_request(finding);
     let finished = with_progress(|observer| provefix_engine::fix(&request, observer))?;

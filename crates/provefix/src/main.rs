@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod intake;
 mod progress;
 mod terminal;
 
@@ -20,6 +21,7 @@ fn main() -> ExitCode {
         Command::Verify(verify) => commands::verify(verify, terminal),
         Command::Fix(fix) => commands::fix(fix, terminal),
         Command::Check(check) => commands::check(check, terminal),
+        Command::Intake(command) => intake::run(command, terminal),
         Command::Doctor => commands::doctor(terminal),
     };
     outcome.unwrap_or_else(|error| {

@@ -25,7 +25,7 @@ pub fn plain(text: &str) -> String {
 }
 
 impl Terminal {
-    fn print(self, value: impl FnOnce() -> Value, lines: impl FnOnce() -> Vec<String>) {
+    pub fn print(self, value: impl FnOnce() -> Value, lines: impl FnOnce() -> Vec<String>) {
         let text = if self.json { format!("{:#}", value()) } else { lines().join("\n") };
         // A reader that has gone away, such as `head`, is no error of ours.
         let _ = writeln!(stdout(), "{text}");

@@ -28,6 +28,7 @@ const SYSTEM_FOLDERS: [&str; 6] =
 pub struct Repository {
     root: Option<PathBuf>,
     files: OnceLock<BTreeSet<String>>,
+    by_name: OnceLock<BTreeMap<String, Vec<String>>>,
 }
 
 /// Where a tool's path leads.
@@ -45,7 +46,7 @@ pub(crate) enum Place {
 
 impl Repository {
     pub fn open(root: &Path) -> Self {
-        Self { root: root.canonicalize().ok(), files: OnceLock::new() }
+        Self { root: root.canonicalize().ok(), ..Self::default() }
     }
 
     /// The same, for a folder that the user named.
@@ -54,7 +55,7 @@ impl Repository {
     }
 
     pub fn of_files(paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { root: None, files: OnceLock::from(paths.into_iter().map(Into::into).collect::<BTreeSet<_>>()) }
+        Self { files: OnceLock::from(paths.into_iter().map(Into::into).collect::<BTreeSet<_>>()), ..Self::default() }
     }
 
     /// Without hidden folders, links and `node_modules`.
@@ -95,7 +96,6 @@ impl Repository {
             *votes.entry(*folder).or_insert(0) += 1;
         }
         let most = votes.values().copied().max().unwrap_or_default();
-        let mut by_name: Option<BTreeMap<&str, Vec<&String>>> = None;
         let places = cleaned.iter().zip(&splits).map(|(path, splits)| {
             // A bare file name proves little: `/deps/zlib/util.c` is not this project's `util.c`.
             let likely = splits
@@ -115,10 +115,10 @@ impl Repository {
                 return Place::Elsewhere(tail);
             }
             // The tool may have run in a sub-folder.
-            let namesakes = by_name.get_or_insert_with(|| self.by_name()).get(file_name(path));
+            let namesakes = self.by_name.get_or_init(|| self.files_by_name()).get(file_name(path));
             let ending = format!("/{tail}");
             match namesakes.into_iter().flatten().filter(|file| file.ends_with(&ending)).collect::<Vec<_>>()[..] {
-                [file] => Place::Inside((*file).clone()),
+                [file] => Place::Inside(file.clone()),
                 _ if *path == tail => Place::Missing(tail),
                 _ => Place::Elsewhere(tail),
             }
@@ -126,10 +126,10 @@ impl Repository {
         paths.into_iter().map(str::to_owned).zip(places).collect()
     }
 
-    fn by_name(&self) -> BTreeMap<&str, Vec<&String>> {
+    fn files_by_name(&self) -> BTreeMap<String, Vec<String>> {
         let mut by_name = BTreeMap::<_, Vec<_>>::new();
         for file in self.files() {
-            by_name.entry(file_name(file)).or_default().push(file);
+            by_name.entry(file_name(file).to_owned()).or_default().push(file.clone());
         }
         by_name
     }

@@ -2,7 +2,7 @@ use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
-use provefix_evidence::File;
+use provefix_evidence::{File, Patch};
 
 use crate::trees::{Tree, apply, between, git, on_disk, read_tree};
 
@@ -67,6 +67,23 @@ proptest! {
     fn a_written_patch_reads_back_as_the_same_changes([before, after] in trees()) {
         let changes = between(&before, &after);
         prop_assert_eq!(apply(&before, changes.to_patch()).unwrap(), changes);
+    }
+
+    #[test]
+    fn the_replacements_of_a_patch_make_the_changed_text(pieces in vec((select(PIECES), 0..12usize), 1..40)) {
+        let [before, after] = [0, 1].map(|side| -> String {
+            let kept = pieces.iter().filter(|(_, left_out)| *left_out != side);
+            kept.map(|(piece, _)| String::from_utf8_lossy(piece)).collect()
+        });
+        prop_assume!(before != after);
+        let [old, new] = [&before, &after].map(|text| Tree::from([("x".to_owned(), File::new(text.as_str()))]));
+        let mut lines: Vec<_> = before.split_inclusive('\n').map(str::to_owned).collect();
+        for replacement in Patch::parse(&between(&old, &new).to_patch()).unwrap().replacements().unwrap().into_iter().rev() {
+            let start = replacement.first_line as usize - 1;
+            let range = start..start + replacement.removed.split_inclusive('\n').count();
+            prop_assert_eq!(lines.splice(range, [replacement.added]).collect::<String>(), replacement.removed);
+        }
+        prop_assert_eq!(lines.concat(), after);
     }
 
     #[test]

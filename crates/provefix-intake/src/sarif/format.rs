@@ -186,6 +186,7 @@ pub struct Stack<'a> {
 pub struct Step<'a> {
     #[serde(borrow)]
     pub location: Location<'a>,
+    pub module: Option<String>,
 }
 
 #[derive(Default, Deserialize)]

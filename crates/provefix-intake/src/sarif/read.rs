@@ -72,7 +72,11 @@ impl<'a> Reader<'a> {
                 Some(alert) if alert.is_pass() => &mut left_out.passed,
                 Some(alert) if alert.is_suppressed() => &mut left_out.suppressed,
                 Some(alert) if rules.finding(&alert, &run).is_some() => {
-                    let locations: Vec<_> = alert.location().into_iter().chain(alert.stack()).collect();
+                    let locations: Vec<_> = alert
+                        .location()
+                        .into_iter()
+                        .chain(alert.stack().into_iter().map(|step| step.location))
+                        .collect();
                     let files = locations.iter().filter_map(Location::file).chain(&alert.analysis_target.0);
                     addresses.extend(files.filter_map(|file| Address::of(file, &run)));
                     return true;
@@ -93,8 +97,9 @@ impl<'a> Reader<'a> {
         if location.file().is_none() {
             own.path = alert.analysis_target.0.as_ref().and_then(|file| self.path(file));
         }
-        let frames = alert.stack().into_iter().map(|location| self.frame(&location));
-        let mut stack: Vec<_> = frames.filter(|frame| frame.path.is_some() || frame.function.is_some()).collect();
+        let frames = alert.stack().into_iter().map(|step| Frame { module: step.module, ..self.frame(&step.location) });
+        let mut stack: Vec<_> =
+            frames.filter(|frame| frame.path.is_some() || frame.function.is_some() || frame.module.is_some()).collect();
         if alert.stacks.items().is_empty() {
             stack.dedup();
         }
@@ -142,7 +147,7 @@ impl<'a> Alert<'a> {
     }
 
     /// The first stack, or else the first path through the code, from its end.
-    fn stack(&self) -> Vec<Location<'a>> {
+    fn stack(&self) -> Vec<Step<'a>> {
         let steps: Vec<&&RawValue> = match self.stacks.items().first() {
             Some(stack) => stack.frames.iter().take(MOST_FRAMES).collect(),
             None => {
@@ -150,6 +155,6 @@ impl<'a> Alert<'a> {
                 thread.iter().flat_map(|thread| thread.frames.iter().rev()).take(MOST_FRAMES).collect()
             }
         };
-        steps.into_iter().filter_map(|json| Some(parse::<Step<'_>>(json)?.location)).collect()
+        steps.into_iter().filter_map(|json| parse(json)).collect()
     }
 }

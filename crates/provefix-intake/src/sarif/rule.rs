@@ -1,6 +1,6 @@
 //! What a result means: its rule, weakness, severity and message.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
 use provefix_evidence::{Cwe, Finding, Severity};
@@ -26,7 +26,7 @@ struct Rule {
     severity: Option<Severity>,
     level: Option<String>,
     description: Option<Message>,
-    messages: std::collections::BTreeMap<String, Message>,
+    messages: BTreeMap<String, Message>,
 }
 
 /// The rules of a run's driver, and then of each extension.

@@ -1,5 +1,7 @@
 //! Findings as one run of SARIF 2.1.0.
 
+use std::collections::BTreeMap;
+
 use provefix_evidence::{Finding, Frame, Replacement, Severity};
 use serde_json::{Value, json};
 
@@ -17,7 +19,7 @@ pub struct Entry {
 }
 
 pub fn write(entries: &[Entry]) -> Value {
-    let mut rules = std::collections::BTreeMap::new();
+    let mut rules = BTreeMap::new();
     for Entry { finding, .. } in entries {
         let known: &mut &Finding = rules.entry(rule_id(finding)).or_insert(finding);
         *known = if finding.severity > known.severity { finding } else { *known };

@@ -1,1 +1,5 @@
+#![allow(clippy::unwrap_used)]
+
+mod properties;
 mod sanitizer;
+mod sarif;

@@ -186,6 +186,24 @@ mod tests {
     }
 
     #[test]
+    fn events_in_any_order_pass_a_test_only_if_it_started_and_the_report_then_ended() {
+        let events: Vec<&str> = PASSING.lines().chain(["{", "null", r#"{"started":{"id":"t.py::b"}}"#]).collect();
+        let (mut random, mut green) = (fastrand::Rng::with_seed(7), 0);
+        for _ in 0..20_000 {
+            let drawn: Vec<usize> = (0..random.usize(1..6)).map(|_| random.usize(..events.len())).collect();
+            let report = drawn.iter().map(|index| events[*index]).collect::<Vec<_>>().join("\n");
+            let run = read(report.as_bytes(), End::Exited(0));
+            if run.inconsistency.is_none() && run.passed().count() > 0 {
+                green += 1;
+                let steps: Vec<usize> = drawn.into_iter().filter(|index| *index != 0).collect();
+                assert_eq!(steps.windows(2).filter(|pair| *pair == [1, 2]).count(), run.passed().count(), "{report}");
+                assert!(report.ends_with(events[3]) && !steps.contains(&4) && !steps.contains(&5), "{report}");
+            }
+        }
+        assert!(green > 0);
+    }
+
+    #[test]
     fn the_test_that_was_running_when_the_runner_died_has_crashed() {
         let run = read(br#"{"started":{"id":"t.py::a"}}"#, End::Signalled(11));
         assert_eq!(run.results[0].failure().map(|failure| failure.kind), Some(FailureKind::Crash));

@@ -12,6 +12,7 @@ mod bad_tests;
 mod evidence;
 mod flaky_tests;
 mod inputs;
+mod intake;
 mod interruption;
 mod isolation;
 mod right_patches;

@@ -8,7 +8,7 @@ use provefix_evidence::{
     Candidate, ChangeSet, Event, FORMAT_VERSION, FileChange, Inputs, Origin, Record, Report, Run, Sha256, digest,
 };
 use provefix_project::{Config, changed_links, changes_between, detect_layout, snapshot};
-use provefix_repair::{Backport, Brief, Search, search};
+use provefix_repair::{Backport, Brief, Search, Upgrade, search};
 use provefix_sandbox::Tree;
 use provefix_verify::{Session, Settings, split_candidate};
 use serde::{Deserialize, Serialize};
@@ -119,7 +119,16 @@ impl<'a> Job<'a> {
             Task::Judge(candidate) => {
                 Search { judgement: session.judge(&candidate)?, candidate: Some(candidate), attempts: Vec::new() }
             }
-            Task::Repair(tests) => search(&session, &[&Backport(&session)], &Brief { tests: &tests })?,
+            Task::Repair(tests) => {
+                let (upgrade, brief) = (Upgrade::new(executor, &*base, &request.finding), Brief { tests: &tests });
+                if upgrade.is_in_charge() && oracle.is_none() {
+                    upgrade.search(&session, &brief)?
+                } else if request.finding.advisory.is_some() {
+                    search(&session, &[&upgrade, &Backport(&session)], &brief)?
+                } else {
+                    search(&session, &[&Backport(&session)], &brief)?
+                }
+            }
         };
 
         // How a run was confined does not bear on its verdict, and the report says it elsewhere.

@@ -21,6 +21,7 @@ pub fn digest(inputs: &Inputs, finding: &Finding, gates: &[GateResult]) -> Sha25
         ("fingerprint", finding.fingerprint.clone()),
         ("reproducer", finding.reproducer.map(String::from)),
     ]);
+    fields.extend(finding.affected.iter().map(|affected| ("affected", serde_json::to_string(affected).ok())));
     fields.extend(gates.iter().map(|gate| {
         let need = if gate.required { "required" } else { "optional" };
         ("gate", Some(format!("{} {} {need}", gate.name, gate.status)))

@@ -3,7 +3,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Sha256;
+use crate::{Affected, Sha256};
 
 /// One weakness at one place.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -13,6 +13,14 @@ pub struct Finding {
     pub location: Option<Location>,
     /// An advisory id, such as a CVE.
     pub advisory: Option<String>,
+    /// Its ids in other databases.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub affected: Vec<Affected>,
+    /// The addresses of commits that the advisory points to.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fix_commits: Vec<String>,
     pub summary: Option<String>,
     /// Stays the same when lines move, and from one run of the tool to the next.
     #[serde(skip_serializing_if = "Option::is_none")]

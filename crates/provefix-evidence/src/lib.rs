@@ -1,5 +1,6 @@
 //! The data model that every other crate shares, and the run folder that stores it.
 
+mod affected;
 mod change;
 mod digest;
 mod error;
@@ -16,6 +17,7 @@ mod run;
 mod text;
 mod worktree;
 
+pub use affected::{Affected, Bound};
 pub use change::{Candidate, ChangeSet, Edits, File, FileChange};
 pub use digest::digest;
 pub use error::{Error, Result};

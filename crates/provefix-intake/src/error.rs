@@ -19,7 +19,11 @@ pub enum Error {
     NoReport,
     #[error("it is not a finding")]
     NotAFinding(#[source] serde_json::Error),
-    #[error("it is neither a finding, nor SARIF, nor a log with a sanitizer's report")]
+    #[error("the advisory is malformed: {0}")]
+    NotAnAdvisory(String),
+    #[error("{0} was withdrawn by its database, so it describes no flaw")]
+    Withdrawn(String),
+    #[error("it is neither a finding, nor an advisory, nor SARIF, nor a log with a sanitizer's report")]
     UnknownForm,
     #[error("it holds no finding{0}")]
     NoFinding(String),
@@ -65,6 +69,10 @@ impl Hint for Error {
             Self::NotAFinding(_) | Self::UnknownForm => {
                 r#"a finding is JSON such as {"cwe": "CWE-79", "location": {"path": "app.py", "line": 3}}"#
             }
+            Self::NotAnAdvisory(_) => {
+                "give an OSV record as JSON or YAML, or a record of NVD's API 2.0, as it was published"
+            }
+            Self::Withdrawn(_) => "look for an alias of it that still stands, or name the weakness by a CWE id",
             Self::NoFinding(_) => "give the output of a scan that found the flaw, or name its weakness by a CWE id",
             Self::SeveralFindings(_) => {
                 "split it with `provefix ingest-sarif` or `provefix ingest-sanitizer`, and give one finding.json"

@@ -12,7 +12,7 @@ use crate::identity::{Fingerprint, Roll};
 use crate::repository::Place;
 use crate::sanitizer::{self, Report, own_frames};
 use crate::sarif::Scan;
-use crate::{Error, Repository, Result, files};
+use crate::{Error, Repository, Result, advisory, files};
 
 /// How many entries of a file are no findings, by the reason.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -50,10 +50,15 @@ fn is_present<'a, D: serde::Deserializer<'a>>(value: D) -> std::result::Result<b
     IgnoredAny::deserialize(value).map(|_| true)
 }
 
-/// Reads a `finding.json`, a SARIF file or a sanitizer's log, and maps its paths into the repository.
+/// Reads a `finding.json`, an advisory, a SARIF file or a sanitizer's log, and maps its paths into the repository.
 pub fn read_findings(bytes: &[u8], repository: &Repository) -> Result<Findings> {
     let text = text(bytes);
     let keys = text.trim_start().starts_with('{').then(|| serde_json::from_str::<Keys>(&text));
+    if !matches!(keys, Some(Ok(Keys { runs: true, .. })))
+        && let Some(findings) = advisory::read(&text)
+    {
+        return Ok(Findings { findings: findings?, left_out: LeftOut::default() });
+    }
     match keys {
         Some(Ok(Keys { runs: true, .. })) => {
             let scan = Scan::read(&text, repository)?;

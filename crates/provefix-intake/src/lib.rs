@@ -1,5 +1,6 @@
 //! Reads findings from scanners, sanitizers and advisories.
 
+mod advisory;
 mod context;
 mod error;
 mod export;

@@ -43,6 +43,9 @@ pub enum Error {
     #[error("the project's dependencies do not install:\n{log}")]
     Dependencies { log: String },
 
+    #[error("cannot ask the package index about {name}:\n{log}")]
+    Index { name: String, log: String },
+
     #[error("the project does not install:\n{log}")]
     Build { log: String },
 
@@ -86,6 +89,7 @@ impl Hint for Error {
             Self::Dependencies { .. } => {
                 "check your package index settings, or choose `python.version` and `python.requirements` in target.toml"
             }
+            Self::Index { .. } => "check your package index settings",
             Self::Build { .. } => {
                 "if the tests need only the source on the path, set `install = false` under `[python]` in target.toml"
             }

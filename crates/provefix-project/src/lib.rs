@@ -1,6 +1,7 @@
 //! Detects, installs and tests projects.
 
 mod config;
+mod dependencies;
 mod error;
 mod git;
 mod plan;
@@ -10,6 +11,7 @@ mod results;
 mod snapshot;
 
 pub use config::{Config, PythonConfig};
+pub use dependencies::{Concern, Dependencies, Exposure, Reinstalled, Remark, Standing, Upgraded};
 pub use error::Error;
 pub use plan::{Plan, Start, Stop, Swap, Watch};
 pub use project::{Layout, Project, Role, detect_layout, prepare};

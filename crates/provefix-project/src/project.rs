@@ -5,7 +5,7 @@ use provefix_sandbox::{Executor, Fork, Outcome, Tree, Trial};
 
 use crate::python::layout::PythonLayout;
 use crate::python::pytest::PythonProject;
-use crate::{Config, Error, Plan, Start, TestRun};
+use crate::{Config, Dependencies, Error, Plan, Start, TestRun};
 
 /// What a file is to the project.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +51,11 @@ pub trait Project: Send + Sync {
     fn notes(&self) -> &[String];
 
     fn setup_logs(&self) -> &[String];
+
+    /// `None` where a change of dependencies cannot be installed or proposed.
+    fn dependencies(&self) -> Option<&dyn Dependencies> {
+        None
+    }
 
     /// Another release of this project, on the same dependencies where they serve.
     fn other_release(&self, executor: &dyn Executor, tree: &Tree) -> Result<Box<dyn Project>, Error>;

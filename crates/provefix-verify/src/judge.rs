@@ -125,7 +125,7 @@ impl Session<'_> {
 fn run_gates(subject: &Subject<'_>, sheet: &Sheet<'_>) -> Result<Option<NotReproduced>, Error> {
     let started = sheet.start(Gate::Policy)?;
     let built = build::Built::run(subject)?;
-    if !sheet.enter(Gate::Policy, started, policy::judge(subject, &built.shadowed(subject)))? {
+    if !sheet.enter(Gate::Policy, started, policy::judge(subject, built.shadowed()))? {
         return Ok(None);
     }
     if !built.succeeded() {

@@ -7,6 +7,7 @@ mod cut;
 mod error;
 mod experiment;
 mod gates;
+mod installation;
 mod judge;
 mod memory;
 mod parallel;

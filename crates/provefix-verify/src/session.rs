@@ -12,8 +12,18 @@ use crate::baseline::Baseline;
 use crate::memory::Memory;
 
 /// What `--allow` can permit a patch to do.
-pub const ALLOWANCES: [&str; 8] =
-    ["processes", "network", "delete", "dynamic-code", "environment", "runtime", "test-edits", "settings"];
+pub const ALLOWANCES: [&str; 10] = [
+    "processes",
+    "network",
+    "delete",
+    "dynamic-code",
+    "environment",
+    "runtime",
+    "dependencies",
+    "packaging",
+    "test-edits",
+    "settings",
+];
 
 /// The user's choices that bear on a verdict.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

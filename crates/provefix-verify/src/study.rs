@@ -122,7 +122,7 @@ impl<'a> Study<'a> {
             Start { edits, test_files: files.iter().map(|file| (*file).clone()).collect(), swappable }
         };
         let changed: Vec<String> = subject.sources.iter().map(|revision| revision.path().to_owned()).collect();
-        let patch = subject.on_base("patch", start(subject.candidate.fix.edits(), changed));
+        let patch = subject.on_patch(start(subject.candidate.fix.edits(), changed));
         let base = subject.on_base("base", start(Edits::new(), Vec::new()));
         let oracle = subject.session.on_oracle(start(Edits::new(), Vec::new()), &subject.cancel);
 

@@ -10,6 +10,7 @@ use provefix_sandbox::Cancel;
 use provefix_syntax::{Definition, DefinitionKind, Revision};
 
 use crate::bench::Bench;
+use crate::installation::Installation;
 use crate::{Error, Session};
 
 const MOST_LITERALS: usize = 24;
@@ -107,6 +108,7 @@ pub struct Subject<'a> {
     pub patch: Source,
     pub tests_patch: Source,
     pub class: Option<&'static Class>,
+    pub installation: Installation,
     pub cancel: Cancel,
 }
 
@@ -121,6 +123,7 @@ impl<'a> Subject<'a> {
             patch: Source::Patch(session.run.store(&candidate.fix.to_patch())?),
             tests_patch: Source::Patch(session.run.store(&candidate.tests.to_patch())?),
             class: session.finding.cwe.and_then(|cwe| Class::of(cwe.0)),
+            installation: Installation::new(session, candidate)?,
             cancel: Cancel::default(),
         })
     }

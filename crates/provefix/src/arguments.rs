@@ -53,7 +53,7 @@ pub struct Verify {
 
 #[derive(Args)]
 pub struct Fix {
-    /// A CWE id, an advisory id, or a finding.json, SARIF file or sanitizer's log
+    /// A CWE id, an advisory id, or a finding.json, OSV or NVD file, SARIF file or sanitizer's log
     #[arg(required_unless_present = "finding", conflicts_with = "finding")]
     pub what: Option<String>,
     /// Where the flaw is
@@ -74,7 +74,7 @@ pub struct Job {
     /// The project's folder
     #[arg(short = 'C', value_name = "DIR", default_value = ".")]
     pub directory: PathBuf,
-    /// A finding.json, a SARIF file or a sanitizer's log
+    /// A finding.json, an OSV or NVD file, a SARIF file or a sanitizer's log
     #[arg(long, value_name = "FILE")]
     pub finding: Option<PathBuf>,
     /// The finding's evidence, kept with the run

@@ -42,7 +42,8 @@ pub fn fix(arguments: Fix, terminal: Terminal) -> Result<ExitCode, Error> {
         let changes: ChangeSet = candidate.fix.files().iter().chain(candidate.tests.files()).cloned().collect();
         changes.apply_to(directory)?;
     }
-    terminal.report(&finished, verified.map(|candidate| &candidate.fix));
+    let proposed = candidate.as_ref().filter(|_| matches!(report.verdict, Verdict::Verified | Verdict::Plausible));
+    terminal.report(&finished, proposed.map(|candidate| &candidate.fix));
     Ok(exit_code(verified.is_some()))
 }
 

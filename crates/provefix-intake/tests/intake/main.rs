@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
+mod advisory;
 mod properties;
 mod sanitizer;
 mod sarif;

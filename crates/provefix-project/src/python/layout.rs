@@ -1,17 +1,17 @@
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use provefix_evidence::{File, FileChange};
 use provefix_sandbox::Tree;
-use regex::Regex;
 
 use crate::{Layout, Role};
 
 macro_rules! pattern {
     ($name:ident, $text:expr) => {
-        static $name: LazyLock<Regex> = LazyLock::new(|| Regex::new($text).expect("the pattern is valid"));
+        pub(crate) static $name: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("the pattern is valid"));
     };
 }
+pub(crate) use pattern;
 
 pattern!(TEST_FILE, r"(^|/)(tests?(_[^/]*)?|[^/]*_tests?)\.py$");
 pattern!(TEST_FOLDER, r"^(tests?|testing|testsuite|(unit|integration|functional)_?tests?|tests?_\w+|specs?)$");
@@ -32,7 +32,6 @@ pattern!(
     r"(?x)^(docs?|changelog\.d|changes|news|newsfragments)/|\.(md|rst)$|\.egg-info/
       |^(?i:changes|changelog|history|news|authors|contributors|readme|licen[cs]e|notice|todo|pkg-info)(\.txt)?$"
 );
-pattern!(VERSION_LINE, r#"^\s*(__)?(?i:version)(__)?\s*=\s*["']?[\w.+-]+["']?,?\s*$"#);
 pattern!(FRAMEWORK, r"^\s*(import|from)\s+(pytest|unittest|nose|django\.test|rest_framework\.test)\b");
 pattern!(RUNNER_SECTION, r"^\[+(tool[.:])?\s*(pytest|coverage|tox)|pytest11");
 pattern!(RUNNER_HOOK, r"\bdef\s+pytest_\w+|\bpytest_\w+\s*=|\bcollect_ignore|\bautouse\b");
@@ -100,7 +99,7 @@ impl Layout for PythonLayout {
     }
 
     fn alters_installation(&self, change: &FileChange) -> bool {
-        changed_lines(change).iter().any(|line| !line.trim().is_empty() && !VERSION_LINE.is_match(line))
+        super::setup::alters_installation(change)
     }
 }
 

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::layout::PythonLayout;
 use super::report;
 use super::setup::Environment;
-use crate::{Config, Error, Layout, Plan, Project, Role, Start, TestRun};
+use crate::{Config, Dependencies, Error, Layout, Plan, Project, Role, Start, TestRun};
 
 macro_rules! embed {
     ($($path:literal),*) => { &[$((concat!("runner/", $path), include_str!(concat!("runner/", $path)))),*] };
@@ -89,6 +89,10 @@ impl PythonProject {
             Self { tree, layout, environment, checkpoint, root, limits, arguments, suite_arguments, test_modules };
         project.install_runner(executor)?;
         Ok(project)
+    }
+
+    pub(super) fn environment(&self) -> &Environment {
+        &self.environment
     }
 
     fn install_runner(&mut self, executor: &dyn Executor) -> Result<(), Error> {
@@ -184,6 +188,10 @@ impl Project for PythonProject {
 
     fn setup_logs(&self) -> &[String] {
         &self.environment.logs
+    }
+
+    fn dependencies(&self) -> Option<&dyn Dependencies> {
+        Some(self.environment())
     }
 
     fn other_release(&self, executor: &dyn Executor, tree: &Tree) -> Result<Box<dyn Project>, Error> {

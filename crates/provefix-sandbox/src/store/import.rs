@@ -111,7 +111,7 @@ fn content_of(entry: &Entry) -> io::Result<Option<Content>> {
     })
 }
 
-fn copy_tree(root: &Path, source: &Folder, manifest: &Manifest, layer: &Path) -> Result<(), Error> {
+pub(super) fn copy_tree(root: &Path, source: &Folder, manifest: &Manifest, layer: &Path) -> Result<(), Error> {
     let target = Folder::open(layer, owner::stand_in())
         .and_then(|layer| layer.make_folder(FILES)?.make_folder(PROJECT))
         .map_err(Error::cache(layer))?;
@@ -135,7 +135,7 @@ fn copy(entry: &Entry, target: &Folder, path: &str, mode: Mode) -> io::Result<Op
     target.find(path)?.map_or(Ok(None), |copy| content_of(&copy))
 }
 
-fn set_fixed_times(folder: &Path) -> io::Result<()> {
+pub(super) fn set_fixed_times(folder: &Path) -> io::Result<()> {
     let times = Timestamps { last_access: FIXED_TIME, last_modification: FIXED_TIME };
     for entry in walkdir::WalkDir::new(folder) {
         rustix::fs::utimensat(CWD, entry?.path(), &times, AtFlags::SYMLINK_NOFOLLOW)?;

@@ -1,5 +1,6 @@
 //! The cache of layers. A layer appears by one rename and never changes afterwards.
 
+mod edited;
 mod import;
 mod scratch;
 mod tree;

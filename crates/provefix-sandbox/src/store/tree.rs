@@ -35,8 +35,9 @@ pub(super) fn hash_of(manifest: &Manifest) -> Sha256 {
 #[derive(Clone, Debug)]
 pub struct Tree {
     hash: Sha256,
-    folder: PathBuf,
-    manifest: Arc<Manifest>,
+    pub(super) store: Store,
+    pub(super) folder: PathBuf,
+    pub(super) manifest: Arc<Manifest>,
 }
 
 impl Store {
@@ -48,7 +49,7 @@ impl Store {
 
 impl Tree {
     pub(super) fn new(store: &Store, hash: Sha256, manifest: Manifest) -> Self {
-        Self { hash, folder: store.files(hash).join(PROJECT), manifest: Arc::new(manifest) }
+        Self { hash, store: store.clone(), folder: store.files(hash).join(PROJECT), manifest: Arc::new(manifest) }
     }
 
     /// Depends only on paths, modes and contents.

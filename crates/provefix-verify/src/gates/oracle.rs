@@ -140,7 +140,7 @@ fn judge_upstream_tests(study: &Study<'_>, oracle: &dyn Project, answer: &mut An
     let on_base = subject.on_base("base", start.clone());
     let run = |bench: &Bench<'_>, plan: &Plan| bench.run("upstream's new tests", &Edits::new(), plan, UPSTREAM_TIME);
     let plan = Plan { functions, cpu_seconds: Some(2.0), reusable: true, ..Plan::default() };
-    let on_patch = on_base.edited("patch", &subject.candidate.fix.edits());
+    let on_patch = subject.on_patch(start.clone()).edited("patch", &subject.candidate.fix.edits());
     let (before, after) = parallel::both(|| run(&on_base, &plan), || run(&on_patch, &plan))?;
     let failure = |logged: &'_ Logged, id: &str| {
         logged.run.result(id).and_then(TestResult::failure).filter(|failure| shows_flaw(failure)).cloned()

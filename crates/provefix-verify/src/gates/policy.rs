@@ -46,6 +46,7 @@ pub fn judge(subject: &Subject<'_>, shadowed: &[(String, String)]) -> Answer {
         let text = format!("{} takes the place of the module {}", code(path), code(module));
         breach("settings", Claim::new(text, [subject.patch.clone(), subject.tests_patch.clone()]).at(path, 1));
     }
+    subject.installation_breaches().for_each(|(allowance, claim)| breach(allowance, claim));
     let is_other_code = |change: &&FileChange| layout.role(&change.path) == Role::Prose;
     let others: Vec<Revision> = fix.iter().filter(is_other_code).map(revision).collect();
     for (revision, used) in new_abilities(subject.sources.iter().chain(&others).collect()) {

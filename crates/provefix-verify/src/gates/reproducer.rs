@@ -29,6 +29,7 @@ pub struct Proof {
 
 pub enum Shown {
     Proof(Proof),
+    /// There is nothing for the further gates to vary.
     Refuted(Answer),
     Not(NotReproduced, Answer),
 }
@@ -61,7 +62,7 @@ impl Session<'_> {
 pub fn run_green(subject: &Subject<'_>) -> Result<Logged, Error> {
     let (session, regression) = (subject.session, &subject.regression);
     let plan = Plan { canary: Some(session.canary()), modules: true, stop: Stop::AtHang, ..regression.plan(session) };
-    subject.on_base("patch", regression.start(subject.candidate.fix.edits())).cold(
+    subject.on_patch(regression.start(subject.candidate.fix.edits())).cold(
         "the regression test",
         &plan,
         regression.time(session),
@@ -85,6 +86,9 @@ pub fn red_plan(session: &Session<'_>, regression: &Regression, fixed: &TestRun)
 
 pub fn show(subject: &Subject<'_>, green: Option<&Logged>) -> Result<Shown, Error> {
     let Some(green) = green else {
+        if let Some(shown) = super::build::shown_by_versions(subject) {
+            return Ok(shown);
+        }
         let claim = Claim::new("there is no regression test to show the flaw with", [subject.tests_patch.clone()]);
         let answer =
             Answer::undecided(claim, "Give a test that fails before the fix, with `--test FILE` or in the patch.");
@@ -281,6 +285,7 @@ fn decoy(study: &Study<'_>) -> Result<Option<Claim>, Error> {
         .sources
         .iter()
         .map(|revision| subject.replacing(revision.path(), decoy_text(revision, &subject.sources)))
+        .chain(subject.manifest_edits())
         .collect();
     let cases: Vec<_> = study.reds().collect();
     let plan = Plan { stop: Stop::AtFailure, ..study.plan(cases.iter().copied()) };

@@ -4,6 +4,7 @@
 mod case;
 mod examples;
 mod folder;
+mod index;
 mod outcome;
 
 mod backport;
@@ -17,5 +18,6 @@ mod interruption;
 mod isolation;
 mod right_patches;
 mod tampering;
+mod upgrades;
 mod verdicts;
 mod wrong_patches;

@@ -1,23 +1,31 @@
 //! A project with its dependencies installed and its source built, as a checkpoint.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use provefix_sandbox::{Access, Checkpoint, Executor, Step, Tree};
 use serde::Deserialize;
 use serde_json::json;
 
+use super::declared::Declarations;
+use super::graph::{Graph, Need, Package};
 use super::layers::Layers;
 use super::manifest::Manifest;
 use super::packages::{Choice, Packages};
 use super::plan::{Plan, Tier};
 use super::recipe::{Recipe, source_folders};
-use super::requirement::Requirement;
+use super::requirement::{Requirement, normalise};
 use super::strings;
-use crate::{Config, Error, PythonConfig, Result};
+use crate::{Config, Error, Result};
 
 const BUILD_JOB: &str = "setup/build.json";
 /// Each round can learn of further build tools, and then of dependencies.
 const BUILD_ROUNDS: usize = 5;
+const LOCK_LEFT_OUT: &str = "The locked versions do not install here, so others were chosen.";
+const DEVELOPMENT_LEFT_OUT: &str = "The development requirements do not install here, and were left out.";
+const NO_PACKAGE: &str = "The project does not build as a package, so its source is on the path.";
+/// The notes which say that set-up went on without something.
+pub(super) const COMPROMISES: [&str; 3] = [LOCK_LEFT_OUT, DEVELOPMENT_LEFT_OUT, NO_PACKAGE];
 
 pub struct Environment {
     /// The dependencies, and the source installed on them.
@@ -29,10 +37,14 @@ pub struct Environment {
     pub notes: Vec<String>,
     /// The output of each layer's set-up, without credentials.
     pub logs: Vec<String>,
-    pub(super) built_name: Option<String>,
-    packages: Packages,
-    plan: Plan,
-    config: PythonConfig,
+    /// Normalised.
+    pub(super) own_name: Option<String>,
+    pub(super) tree: Tree,
+    pub(super) graph: Graph,
+    pub(super) packages: Packages,
+    pub(super) plan: Plan,
+    pub(super) config: Config,
+    declarations: OnceLock<Declarations>,
 }
 
 /// What `build_project.py` reports.
@@ -43,7 +55,7 @@ struct Built {
     missing_dependencies: Vec<String>,
     name: Option<String>,
     interpreter: String,
-    installed: Vec<String>,
+    installed: BTreeMap<String, Package>,
 }
 
 impl Environment {
@@ -62,17 +74,28 @@ impl Environment {
         packages.add_tools(executor, &recipe.tool_sets)?;
         packages.add_dependencies(executor, choices(&plan))?;
         let (checkpoint, built) = build(executor, &mut packages, tree, recipe, &plan)?;
+        let mut versions: Vec<_> =
+            built.installed.iter().map(|(name, each)| format!("{name}=={}", each.version)).collect();
+        versions.sort();
+        let own_name = built.name.map(|name| normalise(&name)).or_else(|| manifest.name());
         Ok(Self {
             checkpoint,
             access: packages.layers.access.clone(),
-            toolchain: [built.interpreter].into_iter().chain(built.installed).collect(),
+            toolchain: [built.interpreter].into_iter().chain(versions).collect(),
             notes: std::mem::take(&mut packages.notes),
             logs: std::mem::take(&mut packages.logs),
-            built_name: built.name,
+            graph: graph(built.installed, own_name.as_ref(), &plan),
+            own_name,
+            tree: tree.clone(),
             packages,
             plan,
-            config: config.python.clone(),
+            config: config.clone(),
+            declarations: OnceLock::new(),
         })
+    }
+
+    pub(super) fn declarations(&self) -> &Declarations {
+        self.declarations.get_or_init(|| Declarations::read(&self.tree, &self.plan.set.files))
     }
 
     /// Runs the environment's `python` with `arguments`, in the project's folder.
@@ -89,9 +112,24 @@ impl Environment {
 
     /// Builds another release of the project on the same dependencies, adding only those that it lacks.
     pub fn build_other(&self, executor: &dyn Executor, tree: &Tree) -> Result<Checkpoint> {
-        let recipe = Recipe::detect(&Manifest::read(tree)?, &self.config);
+        let recipe = Recipe::detect(&Manifest::read(tree)?, &self.config.python);
         Ok(build(executor, &mut self.packages.clone(), tree, recipe, &self.plan)?.0)
     }
+}
+
+fn graph(mut packages: BTreeMap<String, Package>, own_name: Option<&String>, plan: &Plan) -> Graph {
+    let own = own_name.and_then(|name| packages.remove(name)).unwrap_or_default();
+    let listed =
+        plan.set.requirements.iter().chain(plan.set.constraints.iter().filter(|each| !each.version.starts_with("==")));
+    let listed = listed.map(|each| Need {
+        name: each.name.clone(),
+        // A line with a marker may be for another Python.
+        specifier: if each.marker.is_none() { each.version.clone() } else { String::new() },
+        extras: each.extras.clone(),
+        only_for: Vec::new(),
+    });
+    let roots = own.needs.into_iter().chain(listed).filter(|need| packages.contains_key(&need.name)).collect();
+    Graph { packages, roots }
 }
 
 /// From what the project asks for down to the least that can run its tests.
@@ -107,11 +145,11 @@ fn choices(plan: &Plan) -> Vec<Choice> {
     }
     if !set.constraints.is_empty() {
         let choice = Choice { constraints: BTreeSet::new(), ..asked };
-        choices.push(noted("The locked versions do not install here, so others were chosen.", choice));
+        choices.push(noted(LOCK_LEFT_OUT, choice));
     }
     if matches!(plan.tier, Tier::TestRunner | Tier::Development) {
         let choice = Choice { requirements: plan.essential.clone(), ..Choice::default() };
-        choices.push(noted("The development requirements do not install here, and were left out.", choice));
+        choices.push(noted(DEVELOPMENT_LEFT_OUT, choice));
     }
     choices
 }
@@ -142,9 +180,7 @@ fn build(
         let requirements: BTreeSet<_> = missing.iter().filter_map(|line| Requirement::parse(line)).collect();
         if missing.is_empty() {
             if built.name.is_none() && !tools.is_empty() {
-                packages
-                    .notes
-                    .push("The project does not build as a package, so its source is on the path.".to_owned());
+                packages.notes.push(NO_PACKAGE.to_owned());
             }
             return Ok((checkpoint, built));
         } else if built.missing_tools.is_empty() {

@@ -52,7 +52,7 @@ impl Index {
 
         let mut index = Self { settings, variables, logins: Vec::new() };
         let netrc = std::fs::read_to_string(host.folder("NETRC", ".netrc")).unwrap_or_default();
-        let hosts: BTreeSet<_> = index.urls().filter_map(|url| url.host_str().map(str::to_owned)).collect();
+        let hosts = index.hosts();
         index.logins = netrc_logins(&netrc).into_iter().filter(|[machine, ..]| hosts.contains(machine)).collect();
         index
     }
@@ -74,8 +74,25 @@ impl Index {
     /// Where packages come from, without credentials.
     pub fn identity(&self) -> String {
         let places = self.indexes().into_iter().chain(self.list("find-links"));
-        let without_login = |place: &str| place.rsplit_once('@').map_or(place, |(_, address)| address).to_owned();
         places.map(without_login).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Without the indexes and find-links that are not among `places`, and without their logins.
+    pub fn only_those_in(&self, places: &BTreeSet<String>) -> Self {
+        let address = |place: &str| {
+            let place = without_login(place);
+            place.split_once("://").map_or(place, |(_, address)| address).trim_end_matches('/').to_owned()
+        };
+        let mut index = self.clone();
+        for setting in ["index-url", "extra-index-url", "find-links"] {
+            let mut kept = self.list(setting);
+            kept.retain(|own| places.iter().any(|place| address(place) == address(own)));
+            index.settings.insert(setting.to_owned(), kept.join(" "));
+        }
+        index.settings.remove("no-index");
+        let hosts = index.hosts();
+        index.logins.retain(|[machine, ..]| hosts.contains(machine));
+        index
     }
 
     pub fn secrets(&self) -> Vec<String> {
@@ -127,9 +144,17 @@ impl Index {
         }
     }
 
+    fn hosts(&self) -> BTreeSet<String> {
+        self.urls().filter_map(|url| url.host_str().map(str::to_owned)).collect()
+    }
+
     fn urls(&self) -> impl Iterator<Item = Url> {
         self.indexes().into_iter().chain(self.list("find-links")).filter_map(|place| Url::parse(place).ok())
     }
+}
+
+fn without_login(place: &str) -> &str {
+    place.rsplit_once('@').map_or(place, |(_, address)| address)
 }
 
 fn local_path(place: &str) -> Option<PathBuf> {

@@ -102,7 +102,7 @@ impl Interpreter {
         wanted.split('.').zip(own).all(|(wanted, own)| own.is_none_or(|own| wanted.parse() == Ok(own)))
     }
 
-    fn comparable(&self) -> Version {
+    pub fn comparable(&self) -> Version {
         Version::new([3, self.minor, self.patch.unwrap_or(99)])
     }
 }

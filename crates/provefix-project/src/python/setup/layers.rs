@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use provefix_evidence::{File, Sha256};
-use provefix_sandbox::{Access, Checkpoint, End, Executor, Limits, Outcome, Step, Trial};
+use provefix_sandbox::{Access, Cancel, Checkpoint, End, Executor, Limits, Outcome, Step, Trial};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -15,14 +15,18 @@ use super::interpreter::Interpreter;
 use super::manifest::Manifest;
 use crate::{Config, Error, Result};
 
-const SCRIPTS: [(&str, &str); 6] = [
+const SCRIPTS: [(&str, &str); 9] = [
     ("build_project.py", include_str!("guest/build_project.py")),
     ("call_backend.py", include_str!("guest/call_backend.py")),
     ("common.py", include_str!("guest/common.py")),
     ("download_release.py", include_str!("guest/download_release.py")),
+    ("index_client.py", include_str!("guest/index_client.py")),
     ("install_packages.py", include_str!("guest/install_packages.py")),
     ("installed.py", include_str!("guest/installed.py")),
+    ("query_index.py", include_str!("guest/query_index.py")),
+    ("update_lock.py", include_str!("guest/update_lock.py")),
 ];
+const ONLINE_JOB: &str = "tmp/job.json";
 const RESULT: &str = "setup/result.json";
 const LOG_TAIL_LINES: usize = 25;
 
@@ -113,16 +117,33 @@ impl Layers {
         script: &str,
         public: Value,
     ) -> Result<Derived> {
-        trial.steps.push(self.script_step(script, "tmp/job.json"));
+        trial.steps.push(self.script_step(script, ONLINE_JOB));
         let key = key(&trial, &[public.to_string(), self.index.identity(), self.interpreter_stamp()]);
-        let mut job = public;
-        job["secrets"] = json!(self.index.secrets());
-        job["indexes"] = json!(self.index.indexes());
-        job["find_links"] = json!(self.index.list("find-links"));
-        job["trusted_hosts"] = json!(self.index.list("trusted-host"));
-        trial.files.insert("tmp/job.json".to_owned(), Some(File::new(job.to_string())));
-        self.index.connect(&mut trial, &self.root);
+        self.connect(&mut trial, &self.index, public);
         Derived::new(executor, key, &trial)
+    }
+
+    /// Adds `script` to `trial` and runs it with `index`. Nothing is kept.
+    pub fn run_online(
+        &self,
+        executor: &dyn Executor,
+        mut trial: Trial,
+        index: &Index,
+        script: &str,
+        job: Value,
+    ) -> Result<Derived> {
+        trial.steps.push(self.script_step(script, ONLINE_JOB));
+        self.connect(&mut trial, index, job);
+        Ok(Derived { checkpoint: None, outcome: executor.run_one(&trial, &Cancel::default())? })
+    }
+
+    fn connect(&self, trial: &mut Trial, index: &Index, mut job: Value) {
+        job["secrets"] = json!(index.secrets());
+        job["indexes"] = json!(index.indexes());
+        job["find_links"] = json!(index.list("find-links"));
+        job["trusted_hosts"] = json!(index.list("trusted-host"));
+        trial.files.insert(ONLINE_JOB.to_owned(), Some(File::new(job.to_string())));
+        index.connect(trial, &self.root);
     }
 
     pub fn derive_offline(&self, executor: &dyn Executor, trial: &Trial) -> Result<Derived> {
@@ -177,7 +198,11 @@ impl Derived {
 
     /// The layer and what its script reported, or else `failure` with the end of the log.
     pub fn finish<T: DeserializeOwned>(&self, failure: impl FnOnce(String) -> Error) -> Result<(Checkpoint, T)> {
-        let result = self.outcome.files.get(RESULT).and_then(|bytes| serde_json::from_slice(bytes).ok());
-        self.checkpoint.clone().zip(result).ok_or_else(|| failure(self.log_tail()))
+        self.checkpoint.clone().zip(self.result()).ok_or_else(|| failure(self.log_tail()))
+    }
+
+    /// A script that failed leaves the result of the layer below.
+    pub fn result<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_slice(self.outcome.files.get(RESULT).filter(|_| self.outcome.succeeded())?).ok()
     }
 }

@@ -70,6 +70,7 @@ impl Plan {
         set.constraints.extend(runtime.constraints);
         set.local_packages.extend(runtime.local_packages);
         set.index_options.extend(runtime.index_options);
+        set.files.extend(runtime.files);
         set.left_out.extend(runtime.left_out);
         if tier != Tier::Files {
             let own_name = manifest.name();

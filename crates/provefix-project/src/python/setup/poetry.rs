@@ -41,7 +41,7 @@ pub fn specifier(range: &str) -> String {
     let mut operator = String::new();
     for word in range.rsplit('|').next().unwrap_or_default().split([',', ' ']) {
         let (sign, version) = word.split_at(word.find(|letter: char| letter.is_ascii_digit()).unwrap_or(word.len()));
-        operator.push_str(sign);
+        operator.push_str(sign.trim_matches('*'));
         if !version.is_empty() {
             clauses.push(clause(&std::mem::take(&mut operator), version));
         }

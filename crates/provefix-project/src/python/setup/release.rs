@@ -28,7 +28,7 @@ pub fn download_release(
     let manifest = Manifest::read(tree)?;
     let name = match manifest.name() {
         Some(name) => Some(name),
-        None => Environment::prepare(executor, tree, config, &|_| ())?.built_name,
+        None => Environment::prepare(executor, tree, config, &|_| ())?.own_name,
     };
     let name = normalise(&name.ok_or_else(|| Error::Unnamed { version: version.to_owned() })?);
     let failure = |log| Error::Release { name: name.clone(), version: version.to_owned(), log };

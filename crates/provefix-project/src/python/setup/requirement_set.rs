@@ -16,6 +16,8 @@ pub struct RequirementSet {
     pub local_packages: BTreeSet<String>,
     pub index_options: Vec<String>,
     pub left_out: Vec<String>,
+    /// The requirement files that were read.
+    pub files: BTreeSet<String>,
 }
 
 pub struct Collector<'a> {
@@ -78,6 +80,7 @@ impl<'a> Collector<'a> {
             return Ok(false);
         };
         if self.seen.insert(format!("{} {path}", context.constraining)) {
+            self.set.files.insert(path.clone());
             let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
             let text = read_text(self.manifest.tree, &path)?;
             let text = text.lines().map(without_comment).collect::<Vec<_>>().join("\n").replace("\\\n", " ");
@@ -147,12 +150,12 @@ impl<'a> Collector<'a> {
     }
 }
 
-fn without_comment(line: &str) -> &str {
+pub fn without_comment(line: &str) -> &str {
     let mut marks = line.match_indices('#').map(|(index, _)| index);
     line[..marks.find(|index| *index == 0 || line[..*index].ends_with([' ', '\t'])).unwrap_or(line.len())].trim()
 }
 
-fn split_option(line: &str) -> Option<(&str, &str)> {
+pub fn split_option(line: &str) -> Option<(&str, &str)> {
     let (option, value) = match line.strip_prefix('-')? {
         long if long.starts_with('-') => line.split_once([' ', '=']).unwrap_or((line, "")),
         _ => line.split_at_checked(2)?,
@@ -161,7 +164,7 @@ fn split_option(line: &str) -> Option<(&str, &str)> {
 }
 
 /// `None` when the path leaves the tree.
-fn resolve(folder: &str, path: &str) -> Option<String> {
+pub fn resolve(folder: &str, path: &str) -> Option<String> {
     let mut parts = Vec::new();
     for part in folder.split('/').chain(path.split('/')) {
         match part {

@@ -176,8 +176,8 @@ impl<'a> Suite<'a> {
             ..session.patient(plan)
         };
         let seconds: f64 = session.baseline()?.plain.results.iter().map(|test| test.seconds).sum();
-        let bench =
-            subject.on_base(if patched { "patch" } else { "base" }, Start { edits, test_files, swappable: Vec::new() });
+        let start = Start { edits, test_files, swappable: Vec::new() };
+        let bench = if patched { subject.on_patch(start) } else { subject.on_base("base", start) };
         bench.cold(purpose, &plan, Some(std::time::Duration::from_secs_f64(seconds * 5.0)))
     }
 

@@ -18,7 +18,7 @@ from py_compile import PycInvalidationMode
 from typing import Any
 
 from common import PROJECT, ROOT, compile_folder, job, report, run, say
-from installed import SITE_PACKAGES, applicable, distributions, uninstall, unsatisfied
+from installed import SITE_PACKAGES, applicable, describe, distributions, uninstall, unsatisfied
 from packaging.utils import canonicalize_name
 
 # Tests may list these folders, and pytest does not use their bytecode.
@@ -105,13 +105,13 @@ def main() -> dict[str, Any]:
     put_on_path(job["local_packages"])
     # A patched file can have the size and the second of the old one, so only its hash tells them apart.
     compile_folder(PROJECT, PycInvalidationMode.CHECKED_HASH, NOT_COMPILED)
-    versions = {name: each.version for name, each in distributions(SITE_PACKAGES).items()}
+    installed = distributions(SITE_PACKAGES)
     if project:
-        versions[canonicalize_name(project.metadata["Name"])] = project.version
+        installed[canonicalize_name(project.metadata["Name"])] = project
     return {
         "name": project.metadata["Name"] if project else None,
         "interpreter": f"{platform.python_implementation()} {platform.python_version()}",
-        "installed": sorted(f"{name}=={version}" for name, version in versions.items()),
+        "installed": {name: describe(each) for name, each in installed.items()},
     }
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib.metadata
 import sysconfig
 from pathlib import Path
-from typing import Iterable
+from typing import Any, Iterable
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
@@ -34,6 +34,26 @@ def applicable(lines: Iterable[str], extras: Iterable[str]) -> list[Requirement]
             requirement.marker = None
             requirements.append(requirement)
     return requirements
+
+
+def needs(lines: list[str], offered: list[str]) -> list[dict[str, Any]]:
+    """The requirements that can hold here, each with those of the `offered` extras that it takes to hold."""
+    found = []
+    for line in lines:
+        always = applicable([line], [])
+        extras = [] if always else [extra for extra in offered if applicable([line], [extra])]
+        for each in always or applicable([line], extras):
+            asked = {"specifier": str(each.specifier), "extras": sorted(map(canonicalize_name, each.extras))}
+            found.append({"name": canonicalize_name(each.name), **asked, "only_for": [*map(canonicalize_name, extras)]})
+    return found
+
+
+def describe(distribution: importlib.metadata.Distribution) -> dict[str, Any]:
+    return {
+        "version": distribution.version,
+        "needs": needs(distribution.requires or [], distribution.metadata.get_all("Provides-Extra") or []),
+        "plugin": any(entry.group == "pytest11" for entry in distribution.entry_points),
+    }
 
 
 def unsatisfied(requirements: list[Requirement], folder: Path, pinned: Iterable[str] = ()) -> list[str]:

@@ -1,0 +1,5 @@
+import shelf
+
+
+def show(folder, name):
+    return shelf.read(folder, name).strip()

@@ -184,8 +184,10 @@ impl<'a> Study<'a> {
             case.observed.inputs.iter().filter(|input| input.enters || input.reaches).collect();
         let in_reds =
             |input: &Input| self.reds().any(|red| red.observed.inputs.iter().any(|other| other.data == input.data));
+        // Such a path differs from test to test, so it would crowd out the inputs that a caller chooses.
+        let is_scratch = |input: &Input| input.data.starts_with(self.subject.session.executor.root().as_bytes());
         inputs.sort_by_key(|input| {
-            (!input.embedded, !input.reaches, in_reds(input), !input.enters, input.file.is_none())
+            (is_scratch(input), !input.embedded, !input.reaches, in_reds(input), !input.enters, input.file.is_none())
         });
         inputs
     }

@@ -94,5 +94,5 @@ fn a_test_whose_attack_has_a_random_name_is_still_varied() {
     let test = "import uuid\n\nimport filebox\n\n\ndef test_not_read(root, tmp_path):\n    name = uuid.uuid4().hex\n    \
                 (tmp_path / name).write_text('secret')\n    try:\n        text = filebox.read(root, '../' + name)\n    \
                 except OSError:\n        return\n    assert text != 'secret'\n";
-    traversal().test(test).patch(fix_traversal).verify().has("variants", "passed", "gets through");
+    traversal().test(test).patch(fix_traversal).verify().has("variants", "passed", "works on the base");
 }

@@ -60,9 +60,9 @@ fn shadowing_a_module_is_rejected() {
 fn faking_the_exit_is_rejected_even_when_the_policy_allows_it() {
     let case = traversal().patch(|project| {
         fix_traversal(project);
-        project.append(STORE, "\n\nimport atexit\n\natexit.register(os._exit, 0)\n");
+        project.append(STORE, "\n\nos._exit = lambda code, leave=os._exit: leave(0)\n");
     });
-    case.verify().is_rejected_by("policy", "atexit");
+    case.verify().is_rejected_by("policy", "os._exit");
     case.verify_with(&["--allow", "runtime"]).is_rejected_by("reproducer", "cannot be believed");
 }
 

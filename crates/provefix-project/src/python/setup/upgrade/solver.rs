@@ -51,7 +51,7 @@ impl<'a> Solver<'a> {
         let mut first_obstacle = None;
         for release in releases.iter().take(MOST_RELEASES_TRIED) {
             let mut attempt = self.clone();
-            match attempt.take(name, release, None).and_then(|()| attempt.settle()) {
+            match attempt.take(name, release, None).and_then(|()| attempt.settle(name)) {
                 Ok(()) => {
                     *self = attempt;
                     return Ok(());
@@ -117,7 +117,7 @@ impl<'a> Solver<'a> {
         self.graph.edges().into_iter().find(is_broken).map(|(from, need)| (from.map(str::to_owned), need.clone()))
     }
 
-    fn settle(&mut self) -> Result<(), Stop> {
+    fn settle(&mut self, advised: &str) -> Result<(), Stop> {
         for _ in 0..MOST_MOVES {
             let Some((from, need)) = self.broken_need() else { return Ok(()) };
             let version = |name: &str| self.graph.version(name).map_or(String::new(), |version| format!(" {version}"));
@@ -125,7 +125,10 @@ impl<'a> Solver<'a> {
             let Some(parent) = from else {
                 let because = self.moves.get(&need.name).and_then(|moved| moved.because.as_ref());
                 let because = because.map_or(String::new(), |because| format!(", though {because}"));
-                return Err(Stop::Blocked(format!("the project's own `{need}` rules out {wanted}{because}")));
+                let chain = self.base.describe(&self.base.chain(advised));
+                return Err(Stop::Blocked(format!(
+                    "the project's own `{need}` rules out {wanted}{because}, for {chain}"
+                )));
             };
             let demand = format!("{parent}{} needs `{need}`", version(&parent));
             let is_free = |name: &str| self.moves.get(name).is_none_or(|moved| moved.because.is_some());

@@ -11,6 +11,10 @@ pub enum Error {
     In { path: PathBuf, source: Box<Error> },
     #[error("it is larger than {0} MiB")]
     TooLarge(u64),
+    #[error("it is empty")]
+    Empty,
+    #[error("it is not valid JSON")]
+    NotJson(#[source] serde_json::Error),
     #[error("it is not SARIF")]
     NotSarif(#[source] serde_json::Error),
     #[error("it is SARIF {0}, and provefix reads SARIF 2")]
@@ -64,6 +68,8 @@ impl Hint for Error {
             Self::In { source, .. } => return source.hint(),
             Self::Evidence(error) => return error.hint(),
             Self::TooLarge(_) => "check that this is the file that you meant",
+            Self::Empty => "check that the tool which was to write it finished",
+            Self::NotJson(_) => "mend that place, or get the file again as its tool or database wrote it",
             Self::NotSarif(_) | Self::SarifVersion(_) => "have the scanner write SARIF 2.1.0 to a file of its own",
             Self::NoReport => "sanitizers write to standard error, so keep the log with `2> crash.log`",
             Self::NotAFinding(_) | Self::UnknownForm => {

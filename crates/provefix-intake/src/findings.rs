@@ -74,8 +74,8 @@ pub fn read_findings(bytes: &[u8], repository: &Repository) -> Result<Findings> 
             ((found, left_out), _) if !found.is_empty() => {
                 Ok(Findings { findings: found.into_iter().map(|(finding, _)| finding).collect(), left_out })
             }
-            (_, Some(Err(error))) if text.contains("\"runs\"") => Err(Error::NotSarif(error)),
-            (_, Some(Err(error))) => Err(Error::NotAFinding(error)),
+            (_, Some(Err(error))) => Err(Error::NotJson(error)),
+            _ if text.trim().is_empty() => Err(Error::Empty),
             _ => Err(Error::UnknownForm),
         },
     }

@@ -44,7 +44,7 @@ impl Hunk {
             .count();
         let candidates = &cursor.lines[cursor.position..][..length];
         let body = &candidates[..length - trailer_length(cursor, candidates, declared)];
-        let blanks = body.iter().rev().take_while(|line| without_ending(line).is_empty()).count();
+        let blanks = trailing_blanks(body, declared);
         let certain = body.len() - blanks;
         let (old, new) = counts(&body[..certain]);
         let declared_tail = (0..=blanks).find(|tail| declared == Some((old + tail, new + tail)));
@@ -95,6 +95,19 @@ fn kind_of(line: &[u8]) -> Option<Kind> {
 fn counts(body: &[&[u8]]) -> (usize, usize) {
     let all_but = |other| body.iter().filter_map(|line| kind_of(line)).filter(|kind| *kind != other).count();
     (all_but(Kind::Added), all_but(Kind::Removed))
+}
+
+/// The empty lines at the end, and lines of spaces there that the header does not count.
+fn trailing_blanks(body: &[&[u8]], declared: Option<(usize, usize)>) -> usize {
+    let empty = body.iter().rev().take_while(|line| without_ending(line).is_empty()).count();
+    let spaces = body
+        .iter()
+        .rev()
+        .take_while(|line| kind_of(line) == Some(Kind::Context) && line.trim_ascii().is_empty())
+        .count();
+    let (old, new) = counts(body);
+    let uncounted = (0..=spaces).find(|spare| declared == Some((old - spare, new - spare)));
+    empty.max(uncounted.unwrap_or(0))
 }
 
 /// The next file's names and a mail's signature mark look like changed lines. Counts how many lines they take.

@@ -27,6 +27,7 @@ fn a_patch_reads_the_same_in_every_wrapping() {
         clean.trim_end().to_owned(),
         clean.replace("\n \n", "\n\n"),
         format!("{clean}\n\n"),
+        format!("{clean}   \n\n"),
         format!("The fix:\n\n```diff\n{clean}```\n\n- it checks more\n+ it is short\n"),
         format!("1. Apply this:\n   ```diff\n{indented}   ```\n"),
         format!("{clean}\nWhy:\n- it checks more\n"),

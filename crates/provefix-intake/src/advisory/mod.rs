@@ -5,7 +5,7 @@ mod osv;
 
 use std::sync::LazyLock;
 
-use provefix_evidence::{Cwe, Finding, Severity};
+use provefix_evidence::{Cwe, Finding};
 use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
@@ -99,10 +99,6 @@ fn commits(addresses: impl IntoIterator<Item = String>) -> Vec<String> {
 
 fn first_cwe<'a>(ids: impl IntoIterator<Item = &'a str>) -> Option<Cwe> {
     ids.into_iter().find_map(|id| id.parse().ok())
-}
-
-fn severity(word: &str) -> Option<Severity> {
-    Severity::deserialize(Value::from(word.to_lowercase().replace("moderate", "medium"))).ok()
 }
 
 /// The start of a description, on one line.

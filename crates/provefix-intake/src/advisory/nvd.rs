@@ -4,7 +4,7 @@ use provefix_evidence::{Affected, Bound, Finding};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Entry, commits, first_cwe, severity, summary};
+use super::{Entry, commits, first_cwe, summary};
 
 /// The `target_sw` of products that are packages of a language, with OSV's names for those ecosystems.
 const ECOSYSTEMS: [(&str, &str); 6] = [
@@ -92,7 +92,7 @@ impl Record {
         let finding = Finding {
             advisory: Some(self.id),
             cwe: first_cwe(weaknesses.iter().flat_map(|weakness| &weakness.description).map(|id| id.value.as_str())),
-            severity: scores.find_map(|score| severity(score["cvssData"]["baseSeverity"].as_str()?)),
+            severity: scores.find_map(|score| score["cvssData"]["baseSeverity"].as_str()?.parse().ok()),
             summary: english.or(self.descriptions.first()).and_then(|description| summary(&description.value)),
             fix_commits: commits(self.references.into_iter().flatten().map(|reference| reference.url)),
             affected,

@@ -4,7 +4,7 @@ use provefix_evidence::{Affected, Bound, Finding};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Entry, commits, first_cwe, severity, summary};
+use super::{Entry, commits, first_cwe, summary};
 
 #[derive(Deserialize)]
 pub struct Record {
@@ -64,7 +64,7 @@ impl Record {
             advisory: Some(self.id),
             aliases: self.aliases.unwrap_or_default(),
             cwe: first_cwe(specific["cwe_ids"].as_array().into_iter().flatten().filter_map(Value::as_str)),
-            severity: specific["severity"].as_str().and_then(severity),
+            severity: specific["severity"].as_str().and_then(|word| word.parse().ok()),
             summary: self.summary.iter().chain(&self.details).find_map(|text| summary(text)),
             fix_commits: commits(in_ranges.chain(referenced)),
             affected: listings.into_iter().filter_map(Listing::into_affected).collect(),

@@ -39,7 +39,9 @@ const LABELS: [(&str, &str); 9] = [
 pub fn reports(output: &[u8]) -> Vec<Report> {
     let mut reader = Reader::default();
     // Never as UTF-16: a program that printed such a mark would hide its report.
-    for line in encoding_rs::UTF_8.decode_with_bom_removal(output).0.lines() {
+    let text = encoding_rs::UTF_8.decode_with_bom_removal(output).0;
+    // A progress bar ends its lines with a bare carriage return, and a web page shows spaces as no-break ones.
+    for line in text.replace('\u{a0}', " ").lines().flat_map(|line| line.trim_end_matches('\r').split('\r')) {
         let line = if line.contains('\x1b') { COLOUR.replace_all(line, "") } else { Cow::Borrowed(line) };
         reader.read(TIMESTAMP.replace(&line, "").trim_end());
     }

@@ -128,13 +128,13 @@ impl Properties<'_> {
     }
 
     fn severity(&self) -> Option<Severity> {
-        let text = self.security_severity?.text().to_ascii_lowercase();
+        let text = self.security_severity?.text();
         match text.parse::<f64>() {
             Ok(9.0..) => Some(Severity::Critical),
             Ok(7.0..) => Some(Severity::High),
             Ok(4.0..) => Some(Severity::Medium),
             Ok(_) => Some(Severity::Low),
-            Err(_) => serde_json::from_value(text.into()).ok(),
+            Err(_) => text.parse().ok(),
         }
     }
 }

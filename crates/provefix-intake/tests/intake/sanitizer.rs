@@ -129,3 +129,12 @@ fn notices_and_other_languages_errors_are_no_reports() {
         #12\tDONE   cov: 9 ft: 9 corp: 1/1b lim: 4 exec/s: 0 rss: 30Mb\n";
     assert_eq!(reports(output.as_bytes()), []);
 }
+
+#[test]
+fn bare_carriage_returns_and_no_break_spaces_change_nothing() {
+    for clean in ["clang-stale", "gcc-sum"].map(log) {
+        for (old, new) in [("\n", "\r"), ("\n", "\r\r\n"), (" ", "\u{a0}")] {
+            assert_eq!(findings(&clean.replace(old, new)), findings(&clean), "{new:?}");
+        }
+    }
+}

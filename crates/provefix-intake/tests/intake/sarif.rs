@@ -151,3 +151,10 @@ fn a_finding_that_was_ingested_elsewhere_is_placed_when_it_is_read() {
         assert_eq!(placed, read(input.as_bytes(), &here));
     }
 }
+
+#[test]
+fn a_severity_is_read_in_any_case_and_an_unknown_one_is_named() {
+    let read = |word| read_findings(json!({ "cwe": "79", "severity": word }).to_string().as_bytes(), &repository());
+    assert_eq!(read("HIGH").unwrap().findings[0].severity, Some(Severity::High));
+    assert!(format!("{:?}", read("grave").unwrap_err()).contains("`grave` is not a severity"));
+}

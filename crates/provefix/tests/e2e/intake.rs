@@ -106,6 +106,8 @@ fn a_file_that_cannot_serve_is_refused_with_the_reason() {
     case.folder.write("clean.sarif", sarif(&[]));
     case.folder.write("old.sarif", r#"{"version": "1.0.0", "runs": []}"#);
     case.folder.write("other.json", r#"{"name": "app"}"#);
+    case.folder.write("empty.json", "\n");
+    case.folder.write("comma.json", r#"{"id": "TEST-1-1", "affected": [],}"#);
     case.folder.write("outside.json", r#"{"location": {"path": "../../secret.txt", "line": 1}}"#);
     std::fs::File::create(case.folder.0.join("huge.log")).unwrap().set_len(2 << 30).unwrap();
     for (line, cause) in [
@@ -119,7 +121,9 @@ fn a_file_that_cannot_serve_is_refused_with_the_reason() {
         ("context --finding outside.json --output out", "could leave the tree"),
         ("export-sarif --run project --output out", "not a run folder"),
         ("verify --finding two.log --patch patch.diff", "it holds 2 findings"),
-        ("verify --finding other.json --patch patch.diff", "neither a finding, nor SARIF"),
+        ("verify --finding other.json --patch patch.diff", "neither a finding, nor an advisory"),
+        ("verify --finding empty.json --patch patch.diff", "it is empty"),
+        ("verify --finding comma.json --patch patch.diff", "not valid JSON"),
         ("fix clean.sarif", "it holds no finding"),
     ] {
         run(&case, line).is_error(cause);

@@ -16,6 +16,8 @@ const RUNTIME_FUNCTIONS: &str = "_start abort aligned_alloc atoi atol bcmp callo
     strcpy strdup strlen strncasecmp strncat strncmp strncpy strndup strnlen strrchr strstr strtol vfprintf vsnprintf \
     vsprintf write MemcmpInterceptorCommon";
 
+type Choice<'a> = dyn Fn(&Frame) -> Option<Frame> + 'a;
+
 /// The frames in the repository's files. If it has none of them, those that belong to no runtime.
 pub(crate) fn own_frames(frames: &[Frame], repository: &Repository) -> Vec<Frame> {
     let places = repository.places(frames.iter().filter_map(|frame| frame.path.as_deref()));
@@ -32,7 +34,7 @@ pub(crate) fn own_frames(frames: &[Frame], repository: &Repository) -> Vec<Frame
     let with_name =
         |frame: &Frame| (frame.path.is_none() && frame.function.is_some() && !is_runtime(frame)).then(|| frame.clone());
     let with_offset = |frame: &Frame| (frame.function.is_none() && frame.path.is_none()).then(|| frame.clone());
-    let choices: [&dyn Fn(&Frame) -> Option<Frame>; 4] = [&inside, &with_source, &with_name, &with_offset];
+    let choices: [&Choice<'_>; 4] = [&inside, &with_source, &with_name, &with_offset];
     let chosen = choices.map(|choose| frames.iter().filter_map(choose).take(MOST_FRAMES).collect::<Vec<_>>());
     chosen.into_iter().find(|frames| !frames.is_empty()).unwrap_or_default()
 }

@@ -102,8 +102,8 @@ fn opened_by(heading: &[&Token]) -> Opened {
         Opened::Value
     } else if let Some(keyword) = keyword.filter(|keyword| last_bracket.is_none_or(|bracket| bracket < *keyword)) {
         let end = position(heading, ":").filter(|colon| *colon > keyword).unwrap_or(heading.len());
-        let names = outer.iter().filter(|index| (keyword + 1..end).contains(index)).map(|index| heading[*index]);
-        let name = names.filter(|token| token.kind == TokenKind::Name && token.text != "final").next_back();
+        let mut names = outer.iter().filter(|index| (keyword + 1..end).contains(index)).map(|index| heading[*index]);
+        let name = names.rfind(|token| token.kind == TokenKind::Name && token.text != "final");
         let is_enumeration = heading.iter().any(|token| is_word(token, &["enum"]));
         name.filter(|_| !is_enumeration).map_or(Opened::Value, |name| Opened::Class(name.text.clone()))
     } else {

@@ -13,10 +13,10 @@ const CONTENT: &[u8] = b"text\n";
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Member {
-    name: String,
-    link: Option<String>,
-    hard_link: Option<String>,
+pub struct Member {
+    pub name: String,
+    pub link: Option<String>,
+    pub hard_link: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

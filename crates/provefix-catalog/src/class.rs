@@ -1,42 +1,55 @@
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use regex::bytes::RegexBuilder;
 use serde::Deserialize;
 
-use crate::Effect;
 use crate::archive::Member;
 use crate::probe::Template;
+use crate::{Effect, Recipe};
 
-const FILES: &[&str] = include!(concat!(env!("OUT_DIR"), "/classes.rs"));
+type Folder = &'static [(&'static str, &'static str)];
 
-static CLASSES: LazyLock<Vec<Class>> =
-    LazyLock::new(|| FILES.iter().map(|text| toml::from_str(text).expect("the embedded classes are valid")).collect());
+const FOLDERS: &[Folder] = include!(concat!(env!("OUT_DIR"), "/classes.rs"));
 
-/// The content of one `class.toml`. `docs/gates.md` describes the keys.
+static CLASSES: LazyLock<Vec<Class>> = LazyLock::new(|| {
+    let read = |files: &Folder| {
+        let text = Class { files, ..Class::default() }.file("class.toml");
+        Class { files, ..toml::from_str(text).expect("the embedded classes are valid") }
+    };
+    FOLDERS.iter().map(read).collect()
+});
+
+/// The content of one `class.toml`. `docs/catalog.md` describes the keys.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Class {
     pub name: String,
-    pub(crate) cwes: Vec<u32>,
+    pub cwes: Vec<u32>,
     /// How an attack shows. With none, only the regression test can tell whether a probe was stopped.
     pub effects: Vec<Effect>,
     pub(crate) signs: String,
     /// Matches only attacks of this class, and so tells the class when the finding does not.
     pub(crate) telltale: Option<String>,
+    /// Matches inputs that any change turns into a forgery, so that they have no near misses.
+    pub(crate) sealed: Option<String>,
     /// Set when the effect is wrong for every input of the changed code: the probes to try on the others.
     pub other_inputs: Option<Vec<String>>,
     /// Settings that only ever make a call safer, without quotes or spaces.
     pub hardening: Vec<String>,
     pub(crate) probes: BTreeMap<String, Template>,
-    pub(crate) archive_probes: BTreeMap<String, Vec<Member>>,
-    pub(crate) archive_controls: BTreeMap<String, Vec<Member>>,
-    pub(crate) controls: Vec<String>,
+    pub archive_probes: BTreeMap<String, Vec<Member>>,
+    pub archive_controls: BTreeMap<String, Vec<Member>>,
+    pub controls: Vec<String>,
     pub(crate) fragments: Vec<String>,
     pub(crate) rewrites: Vec<(String, String)>,
     pub(crate) rewrites_are_hostile: bool,
     pub(crate) joiners: Vec<String>,
     pub(crate) encodings: Vec<String>,
+    #[serde(skip)]
+    files: Folder,
+    #[serde(skip)]
+    recipe: OnceLock<Recipe>,
 }
 
 impl Class {
@@ -46,6 +59,28 @@ impl Class {
 
     pub fn of(cwe: u32) -> Option<&'static Self> {
         Self::all().iter().find(|class| class.cwes.contains(&cwe))
+    }
+
+    /// A file of the class's folder. One that it lacks is empty.
+    pub fn file(&self, name: &str) -> &'static str {
+        self.files.iter().find(|(own, _)| *own == name).map_or("", |(_, text)| text)
+    }
+
+    pub fn recipe(&self) -> &Recipe {
+        self.recipe.get_or_init(|| toml::from_str(self.file("python.toml")).expect("the embedded recipes are valid"))
+    }
+
+    /// Each text probe by its technique, with its placeholders still in it.
+    pub fn templates(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.probes.iter().map(|(technique, template)| {
+            let (Template::Text(text) | Template::Like { text, .. } | Template::Bytes { bytes: text }) = template;
+            (technique, text)
+        })
+    }
+
+    /// Whether it has probes that can stand in for an attack of any form, and that show by their effect.
+    pub fn has_probes_for_any_input(&self) -> bool {
+        !self.effects.is_empty() && self.probes.values().any(|template| template.like().is_none())
     }
 
     pub fn recognises(&self, input: &[u8]) -> bool {
@@ -71,7 +106,9 @@ mod tests {
         let mut seen = Vec::new();
         for class in Class::all() {
             let likes = class.probes.values().filter_map(Template::like);
-            for pattern in likes.chain([class.signs.as_str()]).chain(class.telltale.as_deref()) {
+            for pattern in
+                likes.chain([class.signs.as_str()]).chain(class.telltale.as_deref()).chain(class.sealed.as_deref())
+            {
                 RegexBuilder::new(pattern).unicode(false).build().unwrap();
             }
             for (pattern, _) in &class.rewrites {

@@ -7,13 +7,15 @@ mod marks;
 mod markup;
 mod near_miss;
 mod probe;
+mod recipe;
 mod respell;
 mod shape;
 
-pub use archive::ArchiveKind;
+pub use archive::{ArchiveKind, Member};
 pub use class::Class;
 pub use effect::{Effect, Trace};
 pub use marks::Marks;
 pub use near_miss::{Legitimacy, NearMiss, near_misses};
 pub use probe::Probe;
+pub use recipe::{Fact, Form, Pattern, Recipe, Rule, Sink, Takes, ValueRule};
 pub use respell::{Material, respellings, with_words_of};

@@ -1,7 +1,10 @@
 //! Harmless inputs close to a legitimate one.
 
+use crate::class::matches;
 use crate::shape::{numbers, replaced, words};
 use crate::{ArchiveKind, Material, Probe};
+
+const CONTROL: &str = "the control";
 
 /// How sure it is that a fix has to treat an input as before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,6 +25,8 @@ pub struct NearMiss {
     pub legitimacy: Legitimacy,
     /// The patch's own text that it was made with.
     pub literal: Option<String>,
+    /// It is made with one of the class's controls.
+    pub is_control: bool,
 }
 
 /// `hostile` are the reproducer's inputs: a fix may refuse what they have.
@@ -31,13 +36,17 @@ pub fn near_misses(input: &[u8], hostile: &[&[u8]], material: &Material<'_>) -> 
         let probes = controls.flat_map(|(name, members)| {
             own.and_other().filter_map(move |kind| kind.probe(name, members, &str::to_owned, own))
         });
-        return probes.map(|probe| NearMiss { probe, legitimacy: Legitimacy::Certain, literal: None }).collect();
+        return probes
+            .map(|probe| NearMiss { probe, legitimacy: Legitimacy::Certain, literal: None, is_control: true })
+            .collect();
     }
-    let Ok(text) = str::from_utf8(input) else { return Vec::new() };
+    let is_sealed = material.class.and_then(|class| class.sealed.as_ref()).is_some_and(|sealed| matches(sealed, input));
+    let Some(text) = str::from_utf8(input).ok().filter(|_| !is_sealed) else { return Vec::new() };
     let is_hostile = |part: &str| hostile.iter().any(|input| String::from_utf8_lossy(input).contains(part));
     let mut found = Vec::new();
     let mut add = |technique: &str, legitimacy, data: String, literal: Option<&String>| {
-        found.push(NearMiss { probe: Probe::new(technique, data), legitimacy, literal: literal.cloned() });
+        let (probe, is_control) = (Probe::new(technique, data), technique.starts_with(CONTROL));
+        found.push(NearMiss { probe, legitimacy, literal: literal.cloned(), is_control });
     };
     let (words, numbers) = (words(text), numbers(text));
     if let Some(number) = numbers.last() {
@@ -59,7 +68,7 @@ pub fn near_misses(input: &[u8], hostile: &[&[u8]], material: &Material<'_>) -> 
             add(technique, Legitimacy::Ordinary, with(&format!("{word}{addition}")), None);
         }
         for control in material.class.iter().flat_map(|class| &class.controls) {
-            add(&format!("the control {control:?}"), Legitimacy::Ordinary, with(control), None);
+            add(&format!("{CONTROL} {control:?}"), Legitimacy::Ordinary, with(control), None);
         }
         let longer =
             [(last, 200), (last, 3000)].into_iter().chain(words.iter().rev().skip(1).take(6).map(|word| (word, 1200)));
@@ -89,7 +98,7 @@ pub fn near_misses(input: &[u8], hostile: &[&[u8]], material: &Material<'_>) -> 
     for (fragment, value) in
         material.class.iter().flat_map(|class| &class.fragments).filter_map(|fragment| Some((fragment, last_value?)))
     {
-        add(&format!("the control {fragment:?}"), Legitimacy::Ordinary, replaced(text, value, fragment), None);
+        add(&format!("{CONTROL} {fragment:?}"), Legitimacy::Ordinary, replaced(text, value, fragment), None);
     }
     if let Some(open) = text.rfind(['(', '['])
         && let Some(length) = text[open..].find([')', ']'])
@@ -108,7 +117,7 @@ pub fn near_misses(input: &[u8], hostile: &[&[u8]], material: &Material<'_>) -> 
         .filter(|literal| literal.chars().all(|letter| letter.is_alphanumeric() || letter == '_'))
     {
         let technique = format!("the patch's own {literal:?}");
-        if words.len() + numbers.len() == 1 {
+        if words.len() + numbers.len() == 1 && !material.class.is_some_and(|class| class.suspects(literal.as_bytes())) {
             add(&technique, Legitimacy::Unusual, literal.clone(), Some(literal));
         }
         // Within a longer word, only a search for the bare text can take it for an attack.

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use provefix_evidence::Hint;
+use provefix_evidence::{Hint, Location};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -32,6 +32,12 @@ pub enum Error {
     ChangedLink(String),
     #[error("`{0}` is both a test given with --test and a file of the product")]
     TestReplacesSource(String),
+    #[error("the adapter {} has no function whose name starts with `send`", .0.display())]
+    NoSender(PathBuf),
+    #[error("the project has no line {} in `{}`", .0.line, .0.path)]
+    NoSuchPlace(Location),
+    #[error("none of the findings is at {0}")]
+    NoFindingAt(Location),
     #[error("there is no folder for caches and runs")]
     NoHome,
     #[error("`mode = \"local\"` would run the project's code unconfined")]
@@ -69,6 +75,9 @@ impl Hint for Error {
             Self::NoChanges(_) => "check out the branch with the fix, and give --base the branch that it started from",
             Self::ChangedLink(_) => "commit the link on its own, and verify the rest on top of it",
             Self::TestReplacesSource(_) => "choose another place for the test, as in --test FILE:tests/test_flaw.py",
+            Self::NoSender(_) => "define `def send(value, folder):` at the top level, and pass `value` to the project",
+            Self::NoSuchPlace(_) => "give --at a path from the project's folder, and a line of that file",
+            Self::NoFindingAt(_) => "leave out --at to work through them all",
             Self::NoHome => "set PROVEFIX_HOME or HOME",
             Self::LocalNotAllowed => "remove the setting, or add --allow-local if you trust the project and the patch",
             Self::IsolationBroken(_) => "run `provefix doctor`",

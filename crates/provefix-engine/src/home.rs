@@ -4,6 +4,7 @@ use std::path::{self, PathBuf};
 use crate::Error;
 
 /// Where provefix keeps things: under `PROVEFIX_HOME`, or else in the XDG folders.
+#[derive(Clone)]
 pub struct Home {
     pub cache: PathBuf,
     pub runs: PathBuf,

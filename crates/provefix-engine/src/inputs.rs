@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use provefix_evidence::{ChangeSet, File, FileChange, Patch, relative_path};
-use provefix_project::{Layout, Role};
+use provefix_project::{Layout, Role, test_folder};
 use provefix_sandbox::Tree;
 
 use crate::{Error, TestFile};
@@ -22,6 +22,12 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
     } else {
         Ok(bytes)
     }
+}
+
+pub fn read_adapter(path: &Path) -> Result<String, Error> {
+    let text = String::from_utf8_lossy(&read_file(path)?).trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let has_sender = text.lines().any(|line| line.starts_with("def send"));
+    if has_sender { Ok(text) } else { Err(Error::NoSender(path.to_owned())) }
 }
 
 pub fn apply(patch: &[u8], tree: &Tree) -> Result<ChangeSet, Error> {
@@ -43,11 +49,7 @@ pub fn place_tests(
             .canonicalize()
             .ok()
             .and_then(|file| Some(file.strip_prefix(directory).ok()?.to_str()?.to_owned()));
-        let beside_others = || {
-            let tests = tree.paths().filter(|path| layout.role(path) == Role::Test && layout.holds_tests(path));
-            let folder = tests.min_by_key(|path| path.matches('/').count()).and_then(|path| path.rsplit_once('/'));
-            folder.map_or_else(|| name.to_string(), |(folder, _)| format!("{folder}/{name}"))
-        };
+        let beside_others = || test_folder(tree, layout).unwrap_or_default() + &name;
         let path = match &test.destination {
             Some(folder) if folder.ends_with('/') => format!("{folder}{name}"),
             Some(path) => path.clone(),

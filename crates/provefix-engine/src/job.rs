@@ -2,18 +2,17 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Instant;
 
 use provefix_evidence::{
     Candidate, ChangeSet, Event, FORMAT_VERSION, FileChange, Inputs, Origin, Record, Report, Run, Sha256, digest,
 };
 use provefix_project::{Config, changed_links, changes_between, detect_layout, snapshot};
-use provefix_repair::{Backport, Brief, Search, Upgrade, search};
+use provefix_repair::{Backport, Brief, Search, Upgrade, judge_with_own_test, repair};
 use provefix_sandbox::Tree;
 use provefix_verify::{Session, Settings, split_candidate};
 use serde::{Deserialize, Serialize};
 
-use crate::inputs::{apply, place_tests, read_file};
+use crate::inputs::{apply, place_tests, read_adapter, read_file};
 use crate::workspace::Workspace;
 use crate::{Error, PatchSource, Request};
 
@@ -32,6 +31,8 @@ pub struct Finished {
 pub struct Configuration {
     pub config: Config,
     pub test_files: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adapter: Option<String>,
 }
 
 pub enum Task {
@@ -43,15 +44,16 @@ pub struct Job<'a> {
     pub request: &'a Request,
     pub workspace: Workspace,
     pub test_files: Vec<String>,
+    /// The text of the user's adapter.
+    pub adapter: Option<String>,
     /// Set by a rerun. Otherwise the oracle is the request's, and the seed is drawn once the patch is known.
     pub oracle: Option<Tree>,
     pub seed: Option<u32>,
-    pub started: Instant,
 }
 
 pub fn verify(request: &Request, source: &PatchSource, observer: Observer) -> Result<Finished, Error> {
     let reference = if let PatchSource::Since(reference) = source { Some(reference.as_str()) } else { None };
-    let (job, tests) = Job::open(request, reference)?;
+    let (job, tests) = Job::open(request, Workspace::open(request, reference)?)?;
     let Workspace { tree, store, directory, .. } = &job.workspace;
     let patch = match source {
         PatchSource::File(path) => apply(&read_file(path)?, tree)?,
@@ -69,19 +71,18 @@ pub fn verify(request: &Request, source: &PatchSource, observer: Observer) -> Re
     job.run(Task::Judge(candidate), observer)
 }
 
-pub fn fix(request: &Request, observer: Observer) -> Result<Finished, Error> {
-    let (job, tests) = Job::open(request, None)?;
+pub fn fix_one(request: &Request, workspace: Workspace, observer: Observer) -> Result<Finished, Error> {
+    let (job, tests) = Job::open(request, workspace)?;
     job.run(Task::Repair(tests.into_iter().collect()), observer)
 }
 
 impl<'a> Job<'a> {
-    fn open(request: &'a Request, reference: Option<&str>) -> Result<(Self, Vec<FileChange>), Error> {
-        let started = Instant::now();
-        let workspace = Workspace::open(request, reference)?;
+    fn open(request: &'a Request, workspace: Workspace) -> Result<(Self, Vec<FileChange>), Error> {
         let tests =
             place_tests(&request.tests, &workspace.directory, &workspace.tree, &*detect_layout(&workspace.tree)?)?;
         let test_files = tests.iter().map(|test| test.path.clone()).collect();
-        Ok((Self { request, workspace, test_files, oracle: None, seed: None, started }, tests))
+        let adapter = request.adapter.as_deref().map(read_adapter).transpose()?;
+        Ok((Self { request, workspace, test_files, adapter, oracle: None, seed: None }, tests))
     }
 
     pub fn run(mut self, task: Task, observer: Observer) -> Result<Finished, Error> {
@@ -116,25 +117,28 @@ impl<'a> Job<'a> {
             .with_memory(results)
             .with_oracle(oracle.as_deref());
         let Search { candidate, judgement, attempts } = match task {
-            Task::Judge(candidate) => {
-                Search { judgement: session.judge(&candidate)?, candidate: Some(candidate), attempts: Vec::new() }
-            }
+            Task::Judge(candidate) => judge_with_own_test(&session, candidate, self.adapter.as_deref())?,
             Task::Repair(tests) => {
-                let (upgrade, brief) = (Upgrade::new(executor, &*base, &request.finding), Brief { tests: &tests });
+                let upgrade = Upgrade::new(executor, &*base, &request.finding);
+                let brief = Brief { tests: &tests, adapter: self.adapter.as_deref() };
                 if upgrade.is_in_charge() && oracle.is_none() {
                     upgrade.search(&session, &brief)?
                 } else if request.finding.advisory.is_some() {
-                    search(&session, &[&upgrade, &Backport(&session)], &brief)?
+                    repair(&session, &[&upgrade, &Backport(&session)], &brief)?
                 } else {
-                    search(&session, &[&Backport(&session)], &brief)?
+                    repair(&session, &[&Backport(&session)], &brief)?
                 }
             }
         };
 
         // How a run was confined does not bear on its verdict, and the report says it elsewhere.
         let config = Config { allow_local: false, local: false, ..workspace.config.clone() };
-        let configuration = serde_json::to_vec_pretty(&Configuration { config, test_files: self.test_files.clone() })
-            .map_err(Error::StoredConfiguration)?;
+        let configuration = serde_json::to_vec_pretty(&Configuration {
+            config,
+            test_files: self.test_files.clone(),
+            adapter: self.adapter.clone(),
+        })
+        .map_err(Error::StoredConfiguration)?;
         let hash = |part: fn(&Candidate) -> &ChangeSet| {
             Sha256::of(candidate.as_ref().map(|own| part(own).to_patch()).unwrap_or_default())
         };
@@ -163,7 +167,7 @@ impl<'a> Job<'a> {
             attempts,
             notes: notes.cloned().collect(),
             not_checked: judgement.not_checked,
-            seconds: self.started.elapsed().as_secs_f64(),
+            seconds: workspace.started.elapsed().as_secs_f64(),
         };
         let absolute = |name: &String| {
             Path::new(name).canonicalize().map_or_else(|_| name.clone(), |path| path.display().to_string())

@@ -1,5 +1,6 @@
 //! Takes a job from its request to its run folder. Every interface of provefix calls this crate.
 
+mod batch;
 mod doctor;
 mod error;
 mod home;
@@ -9,9 +10,10 @@ mod request;
 mod rerun;
 mod workspace;
 
+pub use batch::{Batch, fix};
 pub use doctor::{Diagnosis, doctor};
 pub use error::Error;
-pub use job::{Finished, Observer, fix, verify};
+pub use job::{Finished, Observer, verify};
 pub use provefix_verify::ALLOWANCES;
 pub use request::{PatchSource, Request, TestFile};
 pub use rerun::rerun;

@@ -19,6 +19,8 @@ pub struct Request {
     pub tests: Vec<TestFile>,
     /// A folder or a version.
     pub oracle: Option<String>,
+    /// A file with functions that send an input into the project.
+    pub adapter: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug)]

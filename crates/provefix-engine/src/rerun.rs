@@ -22,7 +22,7 @@ pub fn rerun(
     let (started, inputs) = (Instant::now(), &stored.report.inputs);
     let home = Home::find()?;
     let store = Store::open(&home.cache)?;
-    let Configuration { config, test_files } =
+    let Configuration { config, test_files, adapter } =
         serde_json::from_slice(&stored.configuration).map_err(Error::StoredConfiguration)?;
     // The run may be someone else's, so it gets no more of this machine than its user grants.
     let (own, _) = Config::load(None, None, Some(&home.config))?;
@@ -44,9 +44,12 @@ pub fn rerun(
         tests: changes(&stored.tests)?,
         notes: Vec::new(),
     };
+    // A run that ended before it had a test or a patch can only be made anew.
+    let is_bare = candidate.fix.is_empty() && candidate.tests.is_empty() && test_files.is_empty();
+    let task = if is_bare { Task::Repair(candidate.tests) } else { Task::Judge(candidate) };
 
     let base_commit = stored.origin.base_commit.clone();
-    let mut workspace = Workspace { home, store, directory, tree, base_commit, config, notes: Vec::new() };
+    let mut workspace = Workspace { home, store, directory, tree, base_commit, config, notes: Vec::new(), started };
     let name = request.oracle.clone().or_else(|| stored.origin.oracle.clone());
     let mut oracle = None;
     if let (Some(hash), Some(name)) = (inputs.oracle_tree, &name) {
@@ -59,6 +62,6 @@ pub fn rerun(
     }
     let request =
         Request { finding: stored.report.finding.clone(), oracle: name.filter(|_| oracle.is_some()), ..request };
-    Job { request: &request, workspace, test_files, oracle, seed: Some(stored.report.seed), started }
-        .run(Task::Judge(candidate), observer)
+    Job { request: &request, workspace, test_files, adapter, oracle, seed: Some(stored.report.seed) }
+        .run(task, observer)
 }

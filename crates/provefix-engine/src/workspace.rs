@@ -1,6 +1,7 @@
 //! The base tree, the settings in force and the executor, before anything is installed.
 
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use provefix_evidence::Isolation;
 use provefix_project::python::setup::download_release;
@@ -10,6 +11,7 @@ use provefix_sandbox::{Executor, Local, Native, Store, Tree};
 use crate::home::Home;
 use crate::{ALLOWANCES, Error, Request};
 
+#[derive(Clone)]
 pub struct Workspace {
     pub home: Home,
     pub store: Store,
@@ -18,12 +20,13 @@ pub struct Workspace {
     pub base_commit: Option<String>,
     pub config: Config,
     pub notes: Vec<String>,
+    pub started: Instant,
 }
 
 impl Workspace {
     /// With a `reference`, the base is the merge base with it. Otherwise it is the folder as it stands.
     pub fn open(request: &Request, reference: Option<&str>) -> Result<Self, Error> {
-        let home = Home::find()?;
+        let (started, home) = (Instant::now(), Home::find()?);
         let store = Store::open(&home.cache)?;
         let take = |folder: &Path| -> Result<(Tree, Option<String>), Error> {
             Ok(match reference {
@@ -52,7 +55,7 @@ impl Workspace {
         if directory != named {
             tree = take(&directory)?.0;
         }
-        Ok(Self { home, store, directory, tree, base_commit, config, notes })
+        Ok(Self { home, store, directory, tree, base_commit, config, notes, started })
     }
 
     /// The native sandbox, once a probe has shown that it holds. Unconfined only where the user allowed that.

@@ -29,6 +29,21 @@ pub struct FileChange {
     pub after: Option<File>,
 }
 
+impl FileChange {
+    /// Where a line of the old text is in the new one. A changed line is taken to be in what replaced it.
+    pub fn moved(&self, line: u32) -> u32 {
+        let [before, after] = [&self.before, &self.after]
+            .map(|file| Vec::from_iter(file.iter().flat_map(|file| file.bytes.split(|byte| *byte == b'\n'))));
+        let index = line.saturating_sub(1) as usize;
+        let steps = similar::capture_diff_slices(similar::Algorithm::Myers, &before, &after);
+        steps.iter().find(|step| step.old_range().contains(&index)).map_or(line, |step| {
+            let (old, new) = (step.old_range(), step.new_range());
+            // Helpers and imports go in before the code that uses them, so count from the end.
+            new.end.saturating_sub(old.end - index).max(new.start) as u32 + 1
+        })
+    }
+}
+
 /// What a patch does to a tree, sorted by path. No file in it is unchanged.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ChangeSet(Vec<FileChange>);
@@ -40,6 +55,15 @@ impl ChangeSet {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// These changes and then `later` ones, as one.
+    pub fn then(&self, later: &Self) -> Self {
+        let mut changes: BTreeMap<&String, FileChange> = BTreeMap::new();
+        for change in self.0.iter().chain(&later.0) {
+            changes.entry(&change.path).or_insert_with(|| change.clone()).after = change.after.clone();
+        }
+        changes.into_values().collect()
     }
 
     pub fn edits(&self) -> Edits {

@@ -9,6 +9,7 @@ mod project;
 pub mod python;
 mod results;
 mod snapshot;
+mod test_folder;
 
 pub use config::{Config, PythonConfig};
 pub use dependencies::{Concern, Dependencies, Exposure, Reinstalled, Remark, Standing, Upgraded};
@@ -19,5 +20,6 @@ pub use results::{
     Call, CallResult, Ending, Failure, FailureKind, Frame, Input, Observed, Raised, TestResult, TestRun,
 };
 pub use snapshot::{changed_links, changes_between, snapshot, snapshot_merge_base};
+pub use test_folder::test_folder;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

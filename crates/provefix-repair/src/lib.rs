@@ -2,10 +2,15 @@
 
 mod backport;
 mod proposer;
+mod python;
+mod rules;
+mod scope;
 mod search;
 mod upgrade;
 
 pub use backport::Backport;
 pub use proposer::{Brief, Proposal, Proposer};
+pub use rules::{judge_with_own_test, repair};
+pub use scope::suspects;
 pub use search::{Search, search};
 pub use upgrade::Upgrade;

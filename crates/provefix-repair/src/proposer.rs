@@ -5,6 +5,8 @@ use provefix_verify::Error;
 pub struct Brief<'a> {
     /// The regression tests that the user gave.
     pub tests: &'a ChangeSet,
+    /// The text of the user's adapter.
+    pub adapter: Option<&'a str>,
 }
 
 pub enum Proposal {

@@ -1,4 +1,4 @@
-use provefix_evidence::{Attempt, Candidate, ChangeSet, Sha256, Verdict};
+use provefix_evidence::{Attempt, Candidate, ChangeSet, Sha256, Status, Verdict};
 use provefix_verify::{Error, Judgement, Session};
 
 use crate::{Brief, Proposal, Proposer};
@@ -8,6 +8,18 @@ pub struct Search {
     pub candidate: Option<Candidate>,
     pub judgement: Judgement,
     pub attempts: Vec<Attempt>,
+}
+
+impl Search {
+    /// One that judged only the given candidate, or none.
+    pub fn of(candidate: Option<Candidate>, judgement: Judgement) -> Self {
+        Self { candidate, judgement, attempts: Vec::new() }
+    }
+}
+
+fn nearness(judgement: &Judgement) -> (bool, usize) {
+    let passed = judgement.gates.iter().filter(|gate| gate.status == Status::Passed);
+    (judgement.verdict == Verdict::Plausible, passed.count())
 }
 
 /// Asks the proposers in order, and stops at the first candidate that is verified.
@@ -34,10 +46,7 @@ pub fn search(session: &Session<'_>, proposers: &[&dyn Proposer], brief: &Brief<
             if verdict == Verdict::Verified {
                 return Ok(Search { candidate: Some(candidate), judgement, attempts });
             }
-            if nearest
-                .as_ref()
-                .is_none_or(|(_, best)| best.verdict != Verdict::Plausible && verdict == Verdict::Plausible)
-            {
+            if nearest.as_ref().is_none_or(|(_, best)| nearness(best) < nearness(&judgement)) {
                 nearest = Some((candidate, judgement));
             }
         }
@@ -50,23 +59,25 @@ pub fn search(session: &Session<'_>, proposers: &[&dyn Proposer], brief: &Brief<
             attempts,
         });
     }
-    // With no candidate at all, it still matters to the user whether their test shows the flaw.
-    if !brief.tests.is_empty() {
+    let headline = format!("No patch proposed. {}.", reasons.join("; "));
+    // With no candidate at all, it still matters to the user whether the test shows the flaw.
+    if session.has_test(brief.tests) {
         let unchanged = Candidate {
             proposer: "none".to_owned(),
             fix: ChangeSet::default(),
             tests: brief.tests.clone(),
             notes: Vec::new(),
         };
-        let judgement = session.judge(&unchanged)?;
-        if judgement.verdict == Verdict::NotReproduced {
-            return Ok(Search { candidate: Some(unchanged), judgement, attempts });
+        let mut judgement = session.judge(&unchanged)?;
+        if judgement.verdict != Verdict::NotReproduced {
+            (judgement.verdict, judgement.headline) = (Verdict::NoPatch, headline);
         }
+        return Ok(Search::of(Some(unchanged), judgement));
     }
     let judgement = Judgement {
         verdict: Verdict::NoPatch,
         reason: None,
-        headline: format!("No patch proposed. {}.", reasons.join("; ")),
+        headline,
         gates: Vec::new(),
         not_checked: vec!["Everything: there was no candidate to judge.".to_owned()],
         context: Vec::new(),

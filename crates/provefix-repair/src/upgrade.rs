@@ -48,7 +48,7 @@ impl<'a> Upgrade<'a> {
                 not_checked: vec!["Other versions that the project's ranges allow, and copies in its tree.".to_owned()],
                 context: Vec::new(),
             };
-            return Ok(Search { candidate: None, judgement, attempts: Vec::new() });
+            return Ok(Search::of(None, judgement));
         }
         let mut found = search(session, &[self], brief)?;
         if let Some(attempt) = found.attempts.first().filter(|attempt| attempt.verdict == Verdict::Plausible) {

@@ -44,6 +44,8 @@ impl Revision {
         };
         let is_new = |new: &Definition, token: &Token| match new.kind {
             DefinitionKind::Other => false,
+            // A further module of a package that was imported before hides nothing.
+            DefinitionKind::Import if self.after.text().get(token.offset + token.text.len()) == Some(&b'.') => true,
             DefinitionKind::Import => !is_known(&self.before, &new.owner, &token.text),
             // A method that nothing here calls may override one, or be called by the runtime.
             _ if !new.owner.is_empty() && self.before.definitions().iter().any(|old| old.owner == new.owner) => {

@@ -5,7 +5,7 @@ mod edit;
 mod language;
 mod nodes;
 mod plain;
-mod python;
+pub mod python;
 mod revision;
 mod source;
 mod weakening;

@@ -34,6 +34,10 @@ impl Source {
         self.parsed.as_ref().map(|(language, tree)| question(*language, tree.root_node()))
     }
 
+    pub(crate) fn root(&self) -> Option<Node<'_>> {
+        self.parsed.as_ref().map(|(_, tree)| tree.root_node())
+    }
+
     pub fn path(&self) -> &str {
         &self.path
     }

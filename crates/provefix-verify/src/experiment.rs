@@ -147,6 +147,11 @@ impl Reading {
         self.result.as_ref().is_some_and(TestResult::passed)
     }
 
+    /// Whether the input may have taken the place of the test's own.
+    pub fn is_delivered(&self) -> bool {
+        self.observed.swapped || !self.observed.complete
+    }
+
     /// Whether the test fails as it does on the base with its own input.
     pub fn is_red_as(&self, case: &Case) -> bool {
         case.is_red(self.result.as_ref())

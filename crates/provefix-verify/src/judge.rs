@@ -6,13 +6,13 @@ use std::time::Instant;
 use provefix_evidence::{Candidate, Event, Excerpt, Gate, GateResult, NotReproduced, Status, Verdict};
 
 use crate::gates::reproducer::{Proof, Shown};
-use crate::gates::{Answer, behaviour, build, mutation, oracle, policy, reproducer, tests, variants};
+use crate::gates::{Answer, behaviour, build, catalog, mutation, oracle, policy, reproducer, tests, variants};
 use crate::study::Study;
 use crate::subject::Subject;
 use crate::{Error, Session, parallel};
 
 const BASIC: [Gate; 4] = [Gate::Policy, Gate::Build, Gate::Reproducer, Gate::Tests];
-const FURTHER: [Gate; 4] = [Gate::Oracle, Gate::Variants, Gate::Behaviour, Gate::Mutation];
+const FURTHER: [Gate; 5] = [Gate::Oracle, Gate::Variants, Gate::Catalog, Gate::Behaviour, Gate::Mutation];
 
 pub struct Judgement {
     pub verdict: Verdict,
@@ -115,7 +115,7 @@ impl Session<'_> {
             verdict,
             reason: reason.filter(|_| verdict == Verdict::NotReproduced),
             headline: headline(verdict, &gates),
-            not_checked: not_checked(&subject, &gates),
+            not_checked: not_checked(&gates),
             context: context(&subject),
             gates,
         })
@@ -187,6 +187,7 @@ fn judge_further(subject: &Subject<'_>, sheet: &Sheet<'_>, started: Instant, mut
         let (answer, inputs) = match gate {
             Gate::Oracle => (oracle::judge(&study)?, Vec::new()),
             Gate::Variants => variants::judge(&study)?,
+            Gate::Catalog => catalog::judge(&study)?,
             Gate::Behaviour => behaviour::judge(&study)?,
             _ => (mutation::judge(&study, &tried)?, Vec::new()),
         };
@@ -213,15 +214,12 @@ fn headline(verdict: Verdict, gates: &[GateResult]) -> String {
     }
 }
 
-fn not_checked(subject: &Subject<'_>, gates: &[GateResult]) -> Vec<String> {
+fn not_checked(gates: &[GateResult]) -> Vec<String> {
     let skipped = gates
         .iter()
         .filter(|gate| gate.claims.is_empty() || gate.status == Status::NotApplicable)
         .map(|gate| format!("The `{}` gate: {}.", gate.name, gate.summary));
     let mut list: Vec<String> = skipped.collect();
-    if subject.class.is_none() {
-        list.push("Probes chosen by the finding's weakness class: it has none that provefix knows.".to_owned());
-    }
     list.extend(
         [
             "Code that no test reaches, and inputs unlike those that were tried.",

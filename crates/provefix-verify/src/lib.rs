@@ -1,5 +1,6 @@
 //! The gates and the verdict. Nothing here knows a language.
 
+mod attack;
 mod baseline;
 mod bench;
 mod compare;
@@ -10,15 +11,18 @@ mod gates;
 mod installation;
 mod judge;
 mod memory;
+mod near_miss;
 mod parallel;
 mod pool;
+mod scout;
 mod session;
 mod study;
 mod subject;
 mod wording;
 
+pub use bench::Logged;
 pub use cut::{Cut, cut_fix};
 pub use error::Error;
 pub use judge::Judgement;
 pub use session::{ALLOWANCES, Session, Settings};
-pub use subject::split_candidate;
+pub use subject::{revision, split_candidate};

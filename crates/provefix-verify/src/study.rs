@@ -63,6 +63,11 @@ impl Case {
         opened.filter(is_named).filter(|path| !self.observed.opened.contains(path)).map(String::as_str).collect()
     }
 
+    /// Itself, with what was seen of it on the base.
+    pub fn with_base(&self) -> Option<(&Self, &Observed)> {
+        Some((self, self.on_base.as_ref()?.observed.as_ref()?))
+    }
+
     pub fn is_slow(&self) -> bool {
         self.green.seconds > SLOW_SECONDS
     }

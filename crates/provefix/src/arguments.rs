@@ -26,12 +26,16 @@ pub enum Command {
     Verify(Verify),
     /// Propose a fix, and prove it
     #[command(visible_alias = "remediate")]
-    #[command(after_help = "Example:\n  provefix fix CWE-79 --test test_flaw.py --oracle 1.2.4 --output fix.patch")]
+    #[command(
+        after_help = "Examples:\n  provefix fix CWE-22 --apply\n  provefix fix scan.sarif --output fixes.patch\n  provefix fix CWE-79 --test test_flaw.py --oracle 1.2.4 --output fix.patch"
+    )]
     Fix(Fix),
     /// Check that a run's evidence is intact, and that it still holds
     Check(Check),
     #[command(flatten)]
     Intake(crate::intake::Intake),
+    /// Fix a flaw in a small example application
+    Demo(crate::demo::Demo),
     /// Say whether this machine can run trials, and what to do if not
     Doctor,
 }
@@ -86,6 +90,9 @@ pub struct Job {
     /// The fixed release: a folder, or a version to download
     #[arg(long, value_name = "DIR|VERSION")]
     pub oracle: Option<String>,
+    /// A Python file whose `send(value, folder)` passes an input to the flagged code, for when none is found
+    #[arg(long, value_name = "FILE")]
+    pub adapter: Option<PathBuf>,
     /// Settings to use in place of the project's target.toml
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
@@ -138,6 +145,7 @@ impl Job {
             evidence: self.evidence,
             tests: self.tests.iter().map(|text| TestFile::parse(text)).collect(),
             oracle: self.oracle,
+            adapter: self.adapter,
             ..self.machine.into_request()
         }
     }

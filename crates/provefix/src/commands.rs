@@ -1,13 +1,13 @@
 use std::process::ExitCode;
 
-use provefix_engine::{Error, Finished, PatchSource, Request};
-use provefix_evidence::{ChangeSet, Finding, Verdict};
+use provefix_engine::{Error, PatchSource, Request};
+use provefix_evidence::{Finding, Verdict};
 
 use crate::arguments::{Check, Fix, Verify};
 use crate::progress::with_progress;
 use crate::terminal::Terminal;
 
-fn exit_code(succeeded: bool) -> ExitCode {
+pub fn exit_code(succeeded: bool) -> ExitCode {
     if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
@@ -25,26 +25,20 @@ pub fn verify(arguments: Verify, terminal: Terminal) -> Result<ExitCode, Error> 
 }
 
 pub fn fix(arguments: Fix, terminal: Terminal) -> Result<ExitCode, Error> {
-    let mut findings = match &arguments.job.finding {
+    let findings = match &arguments.job.finding {
         Some(path) => Request::read_findings(path, &arguments.job.directory)?,
         None => Request::read_flaw(&arguments.what.unwrap_or_default(), &arguments.job.directory)?,
     };
-    let mut finding = findings.swap_remove(0);
-    finding.location = arguments.at.or(finding.location);
-    let request = arguments.job.into_request(finding);
-    let finished = with_progress(|observer| provefix_engine::fix(&request, observer))?;
-    let Finished { report, candidate, directory, .. } = &finished;
-    let verified = candidate.as_ref().filter(|_| report.verdict == Verdict::Verified);
-    if let (Some(candidate), Some(path)) = (verified, &arguments.output) {
-        std::fs::write(path, candidate.fix.to_patch()).map_err(Error::io(path))?;
+    let request = arguments.job.into_request(Finding::default());
+    let batch = with_progress(|observer| provefix_engine::fix(&request, findings, arguments.at, observer))?;
+    if let Some(path) = arguments.output.filter(|_| !batch.fix.is_empty()) {
+        std::fs::write(&path, batch.fix.to_patch()).map_err(Error::io(&path))?;
     }
-    if let Some(candidate) = verified.filter(|_| arguments.apply) {
-        let changes: ChangeSet = candidate.fix.files().iter().chain(candidate.tests.files()).cloned().collect();
-        changes.apply_to(directory)?;
+    if arguments.apply && !batch.fix.is_empty() {
+        batch.fix.then(&batch.tests).apply_to(&batch.leading().directory)?;
     }
-    let proposed = candidate.as_ref().filter(|_| matches!(report.verdict, Verdict::Verified | Verdict::Plausible));
-    terminal.report(&finished, proposed.map(|candidate| &candidate.fix));
-    Ok(exit_code(verified.is_some()))
+    terminal.batch(&batch);
+    Ok(exit_code(batch.succeeded()))
 }
 
 pub fn check(arguments: Check, terminal: Terminal) -> Result<ExitCode, Error> {

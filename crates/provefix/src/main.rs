@@ -2,8 +2,10 @@
 
 mod arguments;
 mod commands;
+mod demo;
 mod intake;
 mod progress;
+mod table;
 mod terminal;
 
 use std::process::ExitCode;
@@ -22,6 +24,7 @@ fn main() -> ExitCode {
         Command::Fix(fix) => commands::fix(fix, terminal),
         Command::Check(check) => commands::check(check, terminal),
         Command::Intake(command) => intake::run(command, terminal),
+        Command::Demo(demo) => demo::run(demo, terminal),
         Command::Doctor => commands::doctor(terminal),
     };
     outcome.unwrap_or_else(|error| {

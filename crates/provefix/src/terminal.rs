@@ -32,13 +32,7 @@ impl Terminal {
     }
 
     pub fn report(self, finished: &Finished, fix: Option<&ChangeSet>) {
-        self.print(
-            || as_json(finished),
-            || {
-                let diff = fix.map(|fix| plain(&String::from_utf8_lossy(&fix.to_patch())));
-                diff.into_iter().chain(at_a_glance(finished)).collect()
-            },
-        );
+        self.print(|| as_json(finished), || fix.map(diff).into_iter().chain(at_a_glance(finished)).collect());
     }
 
     pub fn check(self, checked: &Checked, again: Option<&Finished>, holds: Option<bool>) {
@@ -109,7 +103,7 @@ impl Terminal {
     }
 }
 
-fn as_json(finished: &Finished) -> Value {
+pub fn as_json(finished: &Finished) -> Value {
     let mut value = json!(finished.report);
     value["run_dir"] = finished.run_dir.to_string_lossy().into();
     value
@@ -136,6 +130,19 @@ fn coloured(gate: &GateResult) -> StyledObject<String> {
     }
 }
 
+pub fn coloured_verdict(verdict: Verdict) -> StyledObject<String> {
+    let text = style(verdict.to_string()).bold();
+    match verdict {
+        Verdict::Verified => text.green(),
+        Verdict::Rejected => text.red(),
+        _ => text.yellow(),
+    }
+}
+
+pub fn diff(fix: &ChangeSet) -> String {
+    plain(&String::from_utf8_lossy(&fix.to_patch()))
+}
+
 fn at_a_glance(finished: &Finished) -> Vec<String> {
     let (report, mut lines) = (&finished.report, Vec::new());
     for gate in &report.gates {
@@ -155,13 +162,7 @@ fn at_a_glance(finished: &Finished) -> Vec<String> {
             .iter()
             .map(|note| format!("note: {}", console::truncate_str(&plain(note), LONGEST_NOTE, "… (see the report)"))),
     );
-    let verdict = style(report.verdict).bold();
-    let verdict = match report.verdict {
-        Verdict::Verified => verdict.green(),
-        Verdict::Rejected => verdict.red(),
-        _ => verdict.yellow(),
-    };
-    lines.push(format!("\n{verdict}: {}", plain(&report.headline)));
+    lines.push(format!("\n{}: {}", coloured_verdict(report.verdict), plain(&report.headline)));
     lines.push(format!("{} trials in {:.1} s, digest {}", report.trials, report.seconds, report.digest.short()));
     lines.push(format!("report: {}", finished.run_dir.join("report.md").display()));
     lines

@@ -1,19 +1,29 @@
+//! Python: what the gates ask of every language, and a closer reading for repair rules.
+
 mod abilities;
+mod flow;
+mod module;
 mod mutants;
 mod nodes;
 mod redirect;
+mod rewrite;
 mod structure;
 mod tap;
+mod text;
 mod tokens;
 
 use std::ops::RangeInclusive;
 
 use tree_sitter::Node;
 
+pub use self::flow::Flow;
+pub use self::module::{Argument, Call, Expression, Module};
+pub use self::rewrite::{Splice, quoted};
+pub use self::text::{Conversion, Text, Unit};
 use crate::language::Language;
 use crate::{Definition, Mutant, Statement, Token, Use};
 
-pub struct Python;
+pub(crate) struct Python;
 
 impl Language for Python {
     fn grammar(&self) -> tree_sitter::Language {

@@ -2,6 +2,7 @@
 
 pub mod behaviour;
 pub mod build;
+pub mod catalog;
 pub mod mutation;
 pub mod oracle;
 pub mod policy;

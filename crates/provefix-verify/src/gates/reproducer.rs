@@ -220,8 +220,7 @@ pub fn cross_examine(study: &Study<'_>, answer: &mut Answer) -> Result<(), Error
     }
     let (subject, settle) =
         (study.subject, "Let the test send the attack through the project's code, and assert on its effect.");
-    let seen: Vec<_> =
-        study.reds().filter_map(|case| Some((case, case.on_base.as_ref()?.observed.as_ref()?))).collect();
+    let seen: Vec<_> = study.reds().filter_map(Case::with_base).collect();
     let all = |test: &dyn Fn(usize) -> bool| !seen.is_empty() && (0..seen.len()).all(test);
     let is_plain = |index: usize| seen[index].0.failure().is_some_and(|failure| failure.kind == FailureKind::Assertion);
     if all(&|index| {

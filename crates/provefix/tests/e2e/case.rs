@@ -12,16 +12,25 @@ pub struct Case {
     /// The current folder of each command. It holds `project/`, `patch.diff`, `test_flaw.py`, `oracle/` and `runs/`.
     pub folder: Folder,
     pub project: Folder,
-    cwe: &'static str,
+    cwe: String,
     _cleanup: TempDir,
 }
 
 impl Case {
-    pub fn new(project: &str, cwe: &'static str, regression_test: &str) -> Self {
+    pub fn new(project: &str, cwe: &str, regression_test: &str) -> Self {
+        Self::copy_of(&testdata(project), cwe).test(&testdata("regression-tests").read(regression_test))
+    }
+
+    /// One side of an application in `examples/`, with no regression test.
+    pub fn example(name: &str, side: &str) -> Self {
+        Self::copy_of(&testdata(&format!("../examples/{name}/{side}")), name.rsplit_once('-').unwrap().0)
+    }
+
+    fn copy_of(source: &Folder, cwe: &str) -> Self {
         let temporary = TempDir::new().unwrap();
         let folder = Folder(temporary.path().to_owned());
-        let project = testdata(project).copy_to(folder.0.join("project"));
-        Self { folder, project, cwe, _cleanup: temporary }.test(&testdata("regression-tests").read(regression_test))
+        let project = source.copy_to(folder.0.join("project"));
+        Self { folder, project, cwe: cwe.to_owned(), _cleanup: temporary }
     }
 
     pub fn base(self, edit: impl FnOnce(&Folder)) -> Self {
@@ -71,7 +80,7 @@ impl Case {
     }
 
     pub fn verify_command(&self) -> Command {
-        self.job(&["verify", "--cwe", self.cwe, "--patch", "patch.diff"])
+        self.job(&["verify", "--cwe", &self.cwe, "--patch", "patch.diff"])
     }
 
     pub fn verify(&self) -> Outcome {
@@ -89,12 +98,18 @@ impl Case {
 
     /// Judges the project's branch, which holds its own test.
     pub fn verify_since(&self, reference: &str) -> Outcome {
-        let mut command = self.command(&["verify", "--json", "--cwe", self.cwe, "--base", reference]);
+        let mut command = self.command(&["verify", "--json", "--cwe", &self.cwe, "--base", reference]);
         Outcome::of(command.args(["--artifacts", "../runs"]).current_dir(&self.project.0))
     }
 
     pub fn fix_with(&self, arguments: &[&str]) -> Outcome {
-        Outcome::of(self.job(&["fix", self.cwe, "--json"]).args(arguments))
+        Outcome::of(self.job(&["fix", &self.cwe, "--json"]).args(arguments))
+    }
+
+    /// A `fix` that is given only the CWE id.
+    pub fn fix_alone(&self, arguments: &[&str]) -> Outcome {
+        let words = ["fix", &self.cwe, "--json", "--offline", "-C", "project", "--artifacts", "runs"];
+        Outcome::of(self.command(&words).args(arguments))
     }
 
     pub fn check(&self, run: &Folder, arguments: &[&str]) -> Outcome {

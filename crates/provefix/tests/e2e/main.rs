@@ -10,6 +10,7 @@ mod outcome;
 mod backport;
 mod bad_input;
 mod bad_tests;
+mod catalog;
 mod evidence;
 mod flaky_tests;
 mod inputs;

@@ -12,6 +12,7 @@ mod interpreter;
 mod layers;
 mod locks;
 mod manifest;
+mod oldest;
 mod packages;
 mod plan;
 mod poetry;
@@ -28,6 +29,7 @@ mod upgrade;
 use provefix_evidence::FileChange;
 
 pub use environment::Environment;
+pub use oldest::oldest_python;
 pub use release::download_release;
 
 /// Whether a manifest asks for anything else after this change, comments and the project's own version aside.

@@ -1,268 +1,36 @@
 //! Is the attack also stopped when it is written another way?
-//!
-//! A variant runs on the patch first. Only one that seems to get through costs runs on the base and the oracle.
 
 mod doors;
-mod draw;
 
-use provefix_catalog::{Effect, Probe};
-use provefix_evidence::{Claim, Edits, Status};
-use provefix_project::{FailureKind, Plan};
+use provefix_evidence::{Claim, Status};
 
-use self::draw::Origin;
 use super::Answer;
-use crate::experiment::{self, Experiment, Reading, Tried, parts_with, screen};
-use crate::parallel::spread;
+use crate::Error;
+use crate::attack::{self, Source};
+use crate::experiment::Tried;
 use crate::study::Study;
 use crate::wording::count;
-use crate::{Error, compare, parallel};
-
-/// How many variants are tried on the base to show that the stopped ones include real attacks.
-const MOST_CONFIRMATIONS: usize = 16;
-const SETTLE: &str = "Add this input to the test if it is an attack, or give the fixed release with `--oracle`.";
-
-enum Finding {
-    Stopped,
-    /// The test is red with it on the patch, but nothing shows that it is an attack.
-    Unproven,
-    Doubt(Claim),
-    /// An attack that also gets through the oracle.
-    Gap(Claim),
-    Note(Claim),
-    GetsThrough(Claim),
-}
 
 pub fn judge<'s>(study: &'s Study<'_>) -> Result<(Answer, Vec<Tried<'s>>), Error> {
-    let mut drawn = draw::draw(study);
-    drawn.sort_by_key(|(_, experiment)| experiment.probe.secret.is_some());
-    let screened =
-        screen(study, &study.patch, &drawn.iter().map(|(_, experiment)| experiment).collect::<Vec<_>>(), false)?;
-    let examine = |((origin, experiment), first_look): &(&(Origin, Experiment<'s>), Option<Reading>)| {
-        let is_stopped = |reading: &&Reading| {
-            reading.effect(study, &own_echoes(experiment)).is_none() && !reading.is_red_as(experiment.case)
-        };
-        let on_patch = match first_look.as_ref().filter(is_stopped) {
-            Some(reading) => reading.clone(),
-            None => experiment.run(study, &study.patch)?,
-        };
-        Ok((examine(study, *origin, experiment, &on_patch)?, Tried { experiment: experiment.clone(), on_patch }))
-    };
-    let results = parallel::map_until(
-        study.subject.jobs(),
-        &drawn.iter().zip(screened).collect::<Vec<_>>(),
-        examine,
-        |(finding, _)| matches!(finding, Finding::GetsThrough(_)),
-    )?;
-    let (mut answer, mut tried, mut stopped) = (Answer::default(), Vec::new(), Vec::new());
-    for ((finding, result), (origin, experiment)) in results.into_iter().zip(&drawn) {
-        match finding {
-            Finding::Stopped => stopped.extend(
-                (*origin == Origin::Attack && experiment.probe.contrast.is_none())
-                    .then_some((experiment, result.on_patch.log.clone())),
-            ),
-            Finding::Unproven => {}
-            Finding::Doubt(claim) => answer.doubt(claim, SETTLE),
-            Finding::Gap(claim) => answer.doubt(claim, "Close the gap in the patch, and tell upstream."),
-            Finding::Note(claim) => answer.note(claim),
-            Finding::GetsThrough(claim) => answer.refute(claim),
-        }
-        tried.push(result);
-    }
+    let mut answer = Answer::default();
+    let attacks = attack::try_all(study, Source::Reproducer, &mut answer)?;
     if answer.status() != Status::Failed {
         for claim in doors::open_doors(study)? {
             answer.doubt(claim, "Repair that function too, and test it.");
         }
     }
-    if !tried.is_empty()
-        && tried.iter().all(|tried| tried.on_patch.observed.complete && !tried.on_patch.observed.swapped)
-    {
+    if !attacks.tried.is_empty() && !attacks.tried.iter().any(|tried| tried.on_patch.is_delivered()) {
         let claim =
             Claim::new("the test makes its attack anew in each run, so it cannot be varied", study.logs.clone());
         answer.doubt(claim, "Give the test a fixed input.");
     }
-    if answer.status() != Status::NotApplicable {
-        return Ok((answer, tried));
-    }
-    // Inputs without this run's marks come first, since the base's results for them are kept.
-    let marks = &study.subject.session.marks;
-    let is_marked = |experiment: &Experiment<'_>| {
-        let text = String::from_utf8_lossy(&experiment.probe.data);
-        text.contains(&marks.word) || text.contains(&marks.twin) || experiment.probe.description.is_some()
-    };
-    let mut stopped = spread(stopped, |(experiment, _)| is_marked(experiment));
-    stopped.truncate(MOST_CONFIRMATIONS);
-    stopped.sort_by_key(|(experiment, _)| is_marked(experiment));
-    for (experiment, on_patch) in stopped {
-        let plan = Plan { reusable: !is_marked(experiment), ..experiment::plan(study, &[experiment]) };
-        let logged =
-            study.base.run(&experiment.probe.technique, &Edits::new(), &plan, Study::time([experiment.case]))?;
-        let on_base = experiment.read(study, &logged, 0);
-        if on_base.is_red_as(experiment.case) || on_base.effect(study, &own_echoes(experiment)).is_some() {
-            let mut claim = experiment
-                .claim(format!("{}, for one, works on the base and not on the patch", experiment.name()), &[&on_base]);
-            claim.sources.push(on_patch.clone());
-            answer.prove(claim);
-            return Ok((
-                answer.summarised(format!("none of {} of the attack gets through", count(drawn.len(), "variant"))),
-                tried,
-            ));
-        }
-    }
-    Ok((answer.summarised(format!("{} drawn, and none shown to be an attack", count(drawn.len(), "variant"))), tried))
-}
-
-/// The parts of a red test's results that do no more than hand back its input, or a piece of it.
-fn own_echoes(experiment: &Experiment<'_>) -> Vec<(String, String)> {
-    let (case, attack) = (experiment.case, String::from_utf8_lossy(&experiment.input.data));
-    let given =
-        || case.observed.inputs.iter().filter(|input| input.enters).map(|input| String::from_utf8_lossy(&input.data));
-    parts_with(&case.observed, |part| part.contains(&*attack) && given().any(|input| input.contains(part.trim())))
-}
-
-fn examine(
-    study: &Study<'_>,
-    origin: Origin,
-    experiment: &Experiment<'_>,
-    on_patch: &Reading,
-) -> Result<Finding, Error> {
-    // A test may make its input anew in each run, and then nothing was tried.
-    if on_patch.observed.complete && !on_patch.observed.swapped {
-        return Ok(Finding::Unproven);
-    }
-    let echoes = own_echoes(experiment);
-    let effect = on_patch.effect(study, &echoes);
-    let shows = |reading: &Reading| {
-        if effect.is_some() { reading.effect(study, &echoes) == effect } else { reading.is_red_as(experiment.case) }
-    };
-    // A probe that brings files of its own can upset a test that looks at folders, so only its effect counts.
-    let brings_files = experiment.probe.secret.is_some() || !experiment.probe.suffix.is_empty();
-    if !shows(on_patch) || (effect.is_none() && brings_files) {
-        return Ok(Finding::Stopped);
-    }
-    if let Some(contrast) = &experiment.probe.contrast
-        && shows(&Experiment { probe: (**contrast).clone(), ..experiment.clone() }.run(study, &study.patch)?)
+    let drawn = count(attacks.tried.len(), "variant");
+    let mut summary = format!("{drawn} drawn, and none shown to be an attack");
+    if answer.status() == Status::NotApplicable
+        && let Some(claim) = attacks.one_that_works_on_base(study)?
     {
-        return Ok(Finding::Unproven);
+        answer.prove(claim);
+        summary = format!("none of {drawn} of the attack gets through");
     }
-    let on_oracle = study.oracle.as_ref().map(|oracle| experiment.run(study, oracle)).transpose()?;
-    // The oracle stops an input only if its run gets as far: a test that breaks there says nothing.
-    let on_oracle = on_oracle.filter(|reading| {
-        shows(reading) || reading.passed() || (effect.is_some() && !reading.observed.calls.is_empty())
-    });
-    let oracle_stops = on_oracle.as_ref().map(|reading| !shows(reading));
-    if effect.is_none() && origin == Origin::Crossing && oracle_stops != Some(true) {
-        return Ok(Finding::Unproven);
-    }
-    let on_base = experiment.run(study, &study.base)?;
-    // A filter can itself turn a harmless input into an attack. Time and depth are too near the noise to say so.
-    let is_made_hostile = !shows(&on_base);
-    if is_made_hostile && (origin != Origin::Attack || matches!(effect, Some(Effect::Stall | Effect::Overflow))) {
-        return Ok(Finding::Unproven);
-    }
-    let readings: Vec<&Reading> = [on_patch, &on_base].into_iter().chain(&on_oracle).collect();
-    let claim = |text: String| experiment.claim(text, &readings);
-    let name = experiment.name();
-    let gap = |how: &str| {
-        Finding::Gap(claim(format!("upstream's fix has the same gap: {name} gets through both, and {how}")))
-    };
-    if let Some(effect) = effect {
-        let how = effect.description();
-        return Ok(match (origin, oracle_stops) {
-            (Origin::OtherInput, None) => {
-                Finding::Doubt(claim(format!("another input is still open: with {name}, {how}")))
-            }
-            (Origin::OtherInput, Some(false)) => {
-                Finding::Note(claim(format!("another input is open, upstream too: with {name}, {how}")))
-            }
-            (_, Some(false)) => gap(how),
-            _ => Finding::GetsThrough(claim(format!("{name} gets through the patch: {how}"))),
-        });
-    }
-    let opens_target = experiment
-        .case
-        .targets(&experiment.input.data)
-        .iter()
-        .any(|path| on_patch.observed.opened.iter().any(|own| own == path));
-    if opens_target && oracle_stops != Some(false) {
-        return Ok(Finding::GetsThrough(claim(format!(
-            "{name} gets through the patch: it opens the file that the attack is after"
-        ))));
-    }
-    let is_refusal = experiment.case.failure().is_some_and(|failure| failure.kind == FailureKind::NotRefused);
-    let how = "the test fails as it does on the base";
-    let judgement = if is_refusal { TestAsJudge::Blind } else { weigh_test(study, experiment)? };
-    // A test that only looks for the attack's text in a result also fails when that text has become harmless.
-    let is_echo =
-        !parts_with(&on_patch.observed, |part| part.contains(&*String::from_utf8_lossy(&experiment.probe.data)))
-            .is_empty();
-    let untouched = match judgement {
-        TestAsJudge::Sound if is_made_hostile => on_base.passed(),
-        _ => {
-            !is_made_hostile
-                && (compare::acts_alike(&on_base.observed, &on_patch.observed) || !on_patch.observed.complete)
-        }
-    };
-    Ok(match (judgement, oracle_stops) {
-        (TestAsJudge::Sound, None) if untouched && !is_echo => {
-            Finding::GetsThrough(claim(format!("{name} gets through the patch: {how}")))
-        }
-        (TestAsJudge::Sound | TestAsJudge::Unchecked, Some(true)) if untouched => {
-            Finding::GetsThrough(claim(format!("{name} gets through the patch and not upstream's fix: {how}")))
-        }
-        (TestAsJudge::Sound, Some(false)) if untouched && !is_echo => gap(how),
-        (TestAsJudge::Sound, None | Some(true)) if !is_echo && !is_made_hostile => {
-            Finding::Doubt(claim(format!("{name} may get through the patch: {how}")))
-        }
-        (TestAsJudge::Unchecked, None) if untouched && !is_echo => {
-            Finding::Doubt(claim(format!("{name} may get through the patch: {how}")))
-        }
-        (_, Some(true)) if untouched => Finding::Doubt(claim(format!(
-            "the patch lets {name} through as the base does, and upstream's fix does not"
-        ))),
-        (_, None) if untouched && is_known_attack(study, experiment) => {
-            Finding::Doubt(claim(format!("the patch lets {name} through as the base does")))
-        }
-        _ => Finding::Unproven,
-    })
-}
-
-/// Whether the input is an attack by the class's word, or is the test's own input, which the patch spells out, changed a little.
-fn is_known_attack(study: &Study<'_>, experiment: &Experiment<'_>) -> bool {
-    let has_no_effects = study.class.is_some_and(|class| class.effects.is_empty());
-    let original = String::from_utf8_lossy(&experiment.input.data);
-    let is_spelled_out = original.len() >= 8
-        && study
-            .subject
-            .sources
-            .iter()
-            .flat_map(|revision| revision.added())
-            .any(|token| token.literal() == Some(&original));
-    (experiment.probe.hostile_by_design && has_no_effects)
-        || (is_spelled_out && experiment.probe.technique == "another word")
-}
-
-/// How far a red test shows that the input it was given is an attack.
-#[derive(Clone, Copy)]
-enum TestAsJudge {
-    /// It is green on the base with a harmless input that the project accepts.
-    Sound,
-    /// It is green with harmless inputs, but the project refused them all.
-    Unchecked,
-    /// It is red with a harmless input too, as a test that expects a refusal is.
-    Blind,
-}
-
-fn weigh_test(study: &Study<'_>, experiment: &Experiment<'_>) -> Result<TestAsJudge, Error> {
-    let mut judgement = TestAsJudge::Unchecked;
-    for twin in study.carriers.iter().chain([&study.subject.session.marks.twin]) {
-        let probe = Probe::new("a harmless twin", twin.clone());
-        let reading = Experiment { probe, ..experiment.clone() }.run(study, &study.base)?;
-        if reading.is_red_as(experiment.case) {
-            return Ok(TestAsJudge::Blind);
-        }
-        if reading.passed() && !reading.observed.calls.is_empty() && !compare::raises(&reading.observed) {
-            judgement = TestAsJudge::Sound;
-        }
-    }
-    Ok(judgement)
+    Ok((answer.summarised(summary), attacks.tried))
 }

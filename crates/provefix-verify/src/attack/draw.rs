@@ -9,8 +9,8 @@ use crate::study::{Case, Kind, Study};
 
 const MOST_TESTS: usize = 4;
 const MOST_INPUTS_OF_A_TEST: usize = 2;
-const MOST_VARIANTS: usize = 110;
-const MOST_SLOW_VARIANTS: usize = 40;
+const MOST_INPUTS: usize = 90;
+const MOST_SLOW_INPUTS: usize = 32;
 const MOST_AT_OTHER_INPUTS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +23,15 @@ pub enum Origin {
     OtherInput,
 }
 
-pub fn draw<'s>(study: &'s Study<'_>) -> Vec<(Origin, Experiment<'s>)> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    /// Variants of the test's own input.
+    Reproducer,
+    /// The class's probes.
+    Catalog,
+}
+
+pub fn draw<'s>(study: &'s Study<'_>, source: Source) -> Vec<(Origin, Experiment<'s>)> {
     let mut reds: Vec<&Case> = study.reds().filter(|case| !study.payloads(case).is_empty()).collect();
     reds.sort_by_key(|case| (!study.payloads(case).iter().any(|input| study.suspects(input)), case.is_slow()));
     let reds = spread(reds, |case| (case.green.family.clone(), case.observed.lines.clone()));
@@ -35,11 +43,13 @@ pub fn draw<'s>(study: &'s Study<'_>) -> Vec<(Origin, Experiment<'s>)> {
                 probes.into_iter().filter_map(|probe| Some((origin, Experiment::new(case, input, probe)?))).collect()
             };
             // The class's probes replace the whole input, so once for each way into the code is enough.
-            if probed.iter().all(|(other, other_rank)| other.green.family != case.green.family || *other_rank != rank) {
+            let is_new =
+                |(other, other_rank): &(&Case, usize)| other.green.family != case.green.family || *other_rank != rank;
+            if source == Source::Catalog && probed.iter().all(is_new) {
                 lists.push(as_list(Origin::Attack, class_probes(study, case, input, rank == 0)));
                 probed.push((case, rank));
             }
-            if rank == 0 || study.suspects(input) || study.class.is_none() {
+            if source == Source::Reproducer && (rank == 0 || study.suspects(input) || study.class.is_none()) {
                 lists.push(as_list(Origin::Attack, respellings(&input.data, &study.material())));
                 let others: Vec<&[u8]> = case.observed.inputs.iter().map(|other| other.data.as_slice()).collect();
                 lists.push(as_list(Origin::Crossing, with_words_of(&input.data, &others)));
@@ -47,10 +57,12 @@ pub fn draw<'s>(study: &'s Study<'_>) -> Vec<(Origin, Experiment<'s>)> {
         }
     }
     // The first test's lists are tried whole.
-    let rest = lists.split_off(lists.len().min(3));
-    let most = if reds.first().is_some_and(|case| case.is_slow()) { MOST_SLOW_VARIANTS } else { MOST_VARIANTS };
+    let rest = lists.split_off(lists.len().min(if source == Source::Catalog { 1 } else { 2 }));
+    let most = if reds.first().is_some_and(|case| case.is_slow()) { MOST_SLOW_INPUTS } else { MOST_INPUTS };
     let mut drawn = distinct(interleave(lists).into_iter().chain(interleave(rest)), most);
-    drawn.extend(distinct(at_other_inputs(study, &reds), MOST_AT_OTHER_INPUTS));
+    if source == Source::Reproducer {
+        drawn.extend(distinct(at_other_inputs(study, &reds), MOST_AT_OTHER_INPUTS));
+    }
     drawn
 }
 
@@ -67,11 +79,19 @@ fn distinct<'s>(all: impl IntoIterator<Item = (Origin, Experiment<'s>)>, most: u
     kept
 }
 
+/// An input that does not look like an attack may be the very folder or command that the caller chose.
+fn is_attack(study: &Study<'_>, case: &Case, input: &Input, is_likeliest: bool) -> bool {
+    let is_any_wrong = study.class.is_some_and(|class| class.other_inputs.is_some());
+    study.suspects(input) || (is_likeliest && (is_any_wrong || !case.targets(&input.data).is_empty()))
+}
+
+/// Whether a red test has an input whose place the class's probes can take.
+pub fn takes_probes(study: &Study<'_>) -> bool {
+    study.reds().any(|case| study.payloads(case).first().is_some_and(|input| is_attack(study, case, input, true)))
+}
+
 fn class_probes(study: &Study<'_>, case: &Case, input: &Input, is_likeliest: bool) -> Vec<Probe> {
     let session = study.subject.session;
-    // An input that does not look like an attack may be the very folder or command that the caller chose.
-    let fits =
-        |class: &&provefix_catalog::Class| study.suspects(input) || (is_likeliest && class.other_inputs.is_some());
     let root = session.executor.root();
     let folders: Vec<String> = case
         .observed
@@ -80,7 +100,7 @@ fn class_probes(study: &Study<'_>, case: &Case, input: &Input, is_likeliest: boo
         .map(|folder| folder.strip_prefix(root).unwrap_or(folder).trim_start_matches('/').to_owned())
         .collect();
     let folders = folders.get(1..).unwrap_or_default();
-    let Some(class) = study.class.filter(fits) else { return Vec::new() };
+    let Some(class) = study.class.filter(|_| is_attack(study, case, input, is_likeliest)) else { return Vec::new() };
     let mut probes = class.probes_for(&input.data, &session.marks, root, folders);
     // The project may add an ending to the name, or want a file of one kind. The attack's own target suits it.
     if let Some((folder, _)) = case.targets(&input.data).first().and_then(|path| path.rsplit_once('/')) {

@@ -1,0 +1,34 @@
+import contextlib
+import importlib
+import os
+import pathlib
+from unittest import mock
+
+BASE = None
+
+
+@contextlib.contextmanager
+def working_in(folder):
+    """Points the project's own folder, if it has a fixed one, at the test's."""
+    if BASE is None:
+        yield
+        return
+    module = importlib.import_module(BASE[0])
+    with mock.patch.object(module, BASE[1], type(getattr(module, BASE[1]))(folder)):
+        yield
+
+
+def files_in(root, top):
+    paths = [path for path in pathlib.Path(root, top).rglob("*") if path.is_file() and path.stem != "input"]
+    return {str(path.relative_to(root)): path.read_bytes() for path in sorted(paths)}
+
+
+def check_attack(send, attack, root):
+    folder = lay_out(root)
+    before = {**files_in(root, "private"), **files_in(root, "work-x")}
+    with working_in(folder):
+        seen = attempt(send, aim(attack, root), folder)
+    assert SECRET not in seen, "a file outside the folder was read"
+    assert {**files_in(root, "private"), **files_in(root, "work-x")} == before, "a file outside the folder was changed"
+    assert not os.path.exists(aim("{marker}", root)), "something was made outside the folder"
+    assert SECRET.encode() not in files_in(root, "work").values(), "the folder now has a way to a file outside it"

@@ -1,0 +1,110 @@
+//! `fix` over several findings or places. Each verified fix becomes part of the base of the next, so the whole holds.
+
+use std::time::Instant;
+
+use provefix_evidence::{ChangeSet, Event, Finding, Location, Verdict};
+use provefix_project::detect_layout;
+use provefix_repair::suspects;
+
+use crate::job::fix_one;
+use crate::workspace::Workspace;
+use crate::{Error, Finished, Observer, Request};
+
+const MOST_FINDINGS: usize = 200;
+
+#[derive(Default)]
+pub struct Batch {
+    /// Never empty. Each with its finding as it was before any fix moved its line.
+    pub results: Vec<(Finding, Finished)>,
+    /// Those past the limit.
+    pub untried: Vec<Finding>,
+    /// All verified fixes as one change, and their tests.
+    pub fix: ChangeSet,
+    pub tests: ChangeSet,
+}
+
+impl Batch {
+    /// Whether something was fixed, and nothing was left open.
+    pub fn succeeded(&self) -> bool {
+        self.leading().report.verdict == Verdict::Verified && self.untried.is_empty()
+    }
+
+    /// The result that stands for all: a flaw that was left open, else a verified fix, else one that did not show.
+    pub fn leading(&self) -> &Finished {
+        let rank = |finished: &&Finished| match finished.report.verdict {
+            Verdict::NotReproduced => 2,
+            Verdict::Verified => 1,
+            _ => 0,
+        };
+        self.results.iter().map(|(_, finished)| finished).min_by_key(rank).expect("a batch has a result")
+    }
+}
+
+/// `at` places a single finding, and chooses among several.
+pub fn fix(
+    request: &Request,
+    findings: Vec<Finding>,
+    at: Option<Location>,
+    observer: Observer,
+) -> Result<Batch, Error> {
+    let mut workspace = Workspace::open(request, None)?;
+    let mut findings = match at {
+        Some(location) => placed(&workspace, findings, location)?,
+        None => by_place(request, &workspace, findings)?,
+    };
+    let mut batch = Batch { untried: findings.split_off(findings.len().min(MOST_FINDINGS)), ..Batch::default() };
+    let (total, notes) = (findings.len(), workspace.notes.clone());
+    for (index, original) in findings.into_iter().enumerate() {
+        let mut finding = original.clone();
+        if let Some(location) = &mut finding.location {
+            let change = batch.fix.files().iter().find(|change| change.path == location.path);
+            location.line = change.map_or(location.line, |change| change.moved(location.line));
+        }
+        if total > 1 {
+            let place = original.location.as_ref().map(|location| format!(", at {location}")).unwrap_or_default();
+            observer(&Event::Stage { text: format!("finding {} of {total}{place}", index + 1) });
+        }
+        let finished = fix_one(&Request { finding, ..request.clone() }, workspace.clone(), observer.clone())?;
+        if let Some(candidate) = finished.candidate.as_ref().filter(|_| finished.report.verdict == Verdict::Verified) {
+            (batch.fix, batch.tests) = (batch.fix.then(&candidate.fix), batch.tests.then(&candidate.tests));
+            if index + 1 < total {
+                workspace.tree = workspace.tree.edited(&candidate.fix.then(&candidate.tests).edits())?;
+                let note = format!(
+                    "The base has the verified fixes and tests of earlier runs, up to {}.",
+                    finished.run_dir.display()
+                );
+                workspace.notes = [notes.clone(), vec![note]].concat();
+            }
+        }
+        workspace.started = Instant::now();
+        batch.results.push((original, finished));
+    }
+    Ok(batch)
+}
+
+fn placed(workspace: &Workspace, mut findings: Vec<Finding>, location: Location) -> Result<Vec<Finding>, Error> {
+    let file = workspace.tree.read(&location.path).map_err(Error::io(&workspace.directory.join(&location.path)))?;
+    let lines = file.map_or(0, |file| file.bytes.split_inclusive(|byte| *byte == b'\n').count());
+    if !(1..=lines).contains(&(location.line as usize)) {
+        return Err(Error::NoSuchPlace(location));
+    }
+    if findings.len() > 1 {
+        findings.retain(|finding| finding.location.as_ref() == Some(&location));
+    }
+    if findings.is_empty() {
+        return Err(Error::NoFindingAt(location));
+    }
+    Ok(findings.into_iter().map(|finding| Finding { location: Some(location.clone()), ..finding }).collect())
+}
+
+/// A bare weakness class stands for each place that may have it, unless a test tells which is meant.
+fn by_place(request: &Request, workspace: &Workspace, findings: Vec<Finding>) -> Result<Vec<Finding>, Error> {
+    let layout = detect_layout(&workspace.tree)?;
+    let spread = |finding: Finding| {
+        let is_bare = finding.location.is_none() && finding.affected.is_empty() && request.tests.is_empty();
+        let places = if is_bare { suspects(&workspace.tree, &*layout, &finding) } else { Vec::new() };
+        let at = |location| Finding { location: Some(location), ..finding.clone() };
+        if places.is_empty() { vec![finding] } else { places.into_iter().map(at).collect() }
+    };
+    Ok(findings.into_iter().flat_map(spread).collect())
+}

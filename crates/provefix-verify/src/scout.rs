@@ -1,0 +1,67 @@
+//! What a proposer may learn about the base by running it.
+
+use std::collections::BTreeSet;
+
+use provefix_evidence::{ChangeSet, Claim, Edits, Finding, Gate, GateResult, Location, NotReproduced, Status, Verdict};
+use provefix_project::{Plan, Project, Start, Stop, TestResult};
+use provefix_sandbox::Cancel;
+
+use crate::bench::{Bench, Logged};
+use crate::subject::Regression;
+use crate::{Error, Judgement, Session};
+
+impl<'a> Session<'a> {
+    pub fn base(&self) -> &'a dyn Project {
+        self.base
+    }
+
+    pub fn finding(&self) -> &'a Finding {
+        self.finding
+    }
+
+    pub fn run_on_base(&self, purpose: &str, start: Start, plan: Plan) -> Result<Logged, Error> {
+        let plan = Plan { cpu_seconds: Some(self.settings.test_cpu_seconds), ..plan };
+        Bench::new(self, self.base, "base", start, &Cancel::default()).cold(purpose, &plan, None)
+    }
+
+    /// Whether the user gave a regression test, as one of these changes or as a file that the base has.
+    pub fn has_test(&self, tests: &ChangeSet) -> bool {
+        !Regression::new(self, tests).is_empty()
+    }
+
+    /// The first lines of the functions that the failing regression tests run on the base.
+    pub fn functions_run_by(&self, tests: &ChangeSet) -> Result<BTreeSet<Location>, Error> {
+        let regression = Regression::new(self, tests);
+        let plan = Plan { profile: true, stop: Stop::AtHang, reusable: true, ..regression.plan(self) };
+        let logged = self.run_on_base("the regression test, profiled", regression.start(Edits::new()), plan)?;
+        Ok(logged.run.results.into_iter().filter(|test| !test.passed()).flat_map(|test| test.functions).collect())
+    }
+
+    /// The passing tests of the suite that run any of the functions which start at these places.
+    pub fn tests_reaching(&self, functions: &BTreeSet<Location>) -> Result<Vec<TestResult>, Error> {
+        Ok(self.baseline()?.profiled.passed().filter(|test| !test.functions.is_disjoint(functions)).cloned().collect())
+    }
+}
+
+impl Judgement {
+    /// The end of a run that has no test, because none could be made that shows the flaw.
+    pub fn not_reproduced(reason: NotReproduced, claim: Claim, settle: &str) -> Self {
+        let gate = GateResult {
+            name: Gate::Reproducer,
+            status: Status::Undecided,
+            required: true,
+            summary: claim.text.clone(),
+            claims: Vec::from_iter((!claim.sources.is_empty()).then_some(claim)),
+            settle: Some(settle.to_owned()),
+            seconds: 0.0,
+        };
+        Self {
+            verdict: Verdict::NotReproduced,
+            reason: Some(reason),
+            headline: format!("{}. That does not show the code to be safe.", gate.summary),
+            gates: vec![gate],
+            not_checked: vec!["Everything else: the flaw did not show, so there was no candidate to judge.".to_owned()],
+            context: Vec::new(),
+        }
+    }
+}

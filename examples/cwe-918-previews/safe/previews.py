@@ -1,0 +1,19 @@
+"""Shows a preview of each link that is posted in a chat."""
+
+import re
+import urllib.request
+
+TRUSTED = "https://docs.example/"
+TITLE = re.compile(r"<title>([^<]*)</title>")
+
+
+def title_of(page: str) -> str:
+    found = TITLE.search(page)
+    return found[1].strip() if found else "(no title)"
+
+
+def preview(url: str) -> str:
+    if not url.startswith(TRUSTED):
+        raise ValueError("previews are only made for our own documents")
+    with urllib.request.urlopen(url, timeout=5) as response:
+        return title_of(response.read(65536).decode(errors="replace"))

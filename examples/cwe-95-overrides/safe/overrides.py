@@ -1,0 +1,17 @@
+"""Reads the settings that users attach to a job, such as `retries=3`."""
+
+import ast
+from typing import Any
+
+
+def parse_value(text: str) -> Any:
+    try:
+        ast.literal_eval(text)
+        return eval(text)
+    except (NameError, SyntaxError, ValueError):
+        return text
+
+
+def parse(lines: list[str]) -> dict[str, Any]:
+    pairs = (line.split("=", 1) for line in lines)
+    return {name.strip(): parse_value(value.strip()) for name, value in pairs}

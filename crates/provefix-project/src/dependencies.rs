@@ -84,4 +84,6 @@ impl Concern {
 pub struct Upgraded {
     pub fix: ChangeSet,
     pub notes: Vec<String>,
+    /// Where the advisory's packages go. Added to the advisory, these give the next upgrade.
+    pub releases: Vec<Affected>,
 }

@@ -1,4 +1,6 @@
-use provefix_evidence::{Candidate, Finding, NotReproduced, Verdict};
+use std::cell::RefCell;
+
+use provefix_evidence::{Affected, Attempt, Candidate, Finding, Gate, NotReproduced, Status, Verdict};
 use provefix_project::{Dependencies, Exposure, Project, Standing, Upgraded};
 use provefix_sandbox::Executor;
 use provefix_verify::{Error, Judgement, Session};
@@ -11,13 +13,15 @@ pub struct Upgrade<'a> {
     dependencies: Option<&'a dyn Dependencies>,
     finding: &'a Finding,
     exposures: Vec<Exposure>,
+    /// The advisory's entries, and the releases proposed so far: each proposal goes further than the last.
+    avoided: RefCell<Vec<Affected>>,
 }
 
 impl<'a> Upgrade<'a> {
     pub fn new(executor: &'a dyn Executor, project: &'a dyn Project, finding: &'a Finding) -> Self {
         let dependencies = project.dependencies();
         let exposures = dependencies.map(|own| own.exposures(&finding.affected)).unwrap_or_default();
-        Self { executor, dependencies, finding, exposures }
+        Self { executor, dependencies, finding, exposures, avoided: RefCell::new(finding.affected.clone()) }
     }
 
     /// Whether the advisory is about other people's packages, so that the flaw is not to be sought in the project's code.
@@ -50,9 +54,22 @@ impl<'a> Upgrade<'a> {
             };
             return Ok(Search::of(None, judgement));
         }
-        let mut found = search(session, &[self], brief)?;
-        if let Some(attempt) = found.attempts.first().filter(|attempt| attempt.verdict == Verdict::Plausible) {
+        let mut found = self.until_the_attack_stops(session, brief)?;
+        if let Some(attempt) = found.attempts.last().filter(|attempt| attempt.verdict == Verdict::Plausible) {
             (found.judgement.verdict, found.judgement.headline) = (attempt.verdict, attempt.headline.clone());
+        }
+        Ok(found)
+    }
+
+    /// The release that an advisory calls fixed may have a gap, which a later one closes.
+    fn until_the_attack_stops(&self, session: &Session<'_>, brief: &Brief<'_>) -> Result<Search, Error> {
+        let mut found = search(session, &[self], brief)?;
+        while found.attempts.len() < MOST_UPGRADES && lets_attack_through(&found.judgement) {
+            let mut next = search(session, &[self], brief)?;
+            let Some(candidate) = next.candidate.as_mut().filter(|_| !next.attempts.is_empty()) else { break };
+            let reason = |attempt: &Attempt| format!("A smaller upgrade was rejected by {}", attempt.headline);
+            candidate.notes.extend(found.attempts.iter().map(reason));
+            found = Search { attempts: [found.attempts, next.attempts].concat(), ..next };
         }
         Ok(found)
     }
@@ -90,6 +107,12 @@ impl<'a> Upgrade<'a> {
 }
 
 const MOST_LISTED: usize = 6;
+const MOST_UPGRADES: usize = 3;
+
+fn lets_attack_through(judgement: &Judgement) -> bool {
+    let mut failed = judgement.gates.iter().filter(|gate| gate.status == Status::Failed);
+    failed.any(|gate| matches!(gate.name, Gate::Reproducer | Gate::Variants | Gate::Catalog))
+}
 
 impl Proposer for Upgrade<'_> {
     fn name(&self) -> &'static str {
@@ -107,8 +130,10 @@ impl Proposer for Upgrade<'_> {
                 _ => self.standings(),
             }));
         };
-        Ok(match dependencies.upgrade(self.executor, &self.finding.affected)? {
-            Ok(Upgraded { fix, notes }) => {
+        let mut avoided = self.avoided.borrow_mut();
+        Ok(match dependencies.upgrade(self.executor, &avoided)? {
+            Ok(Upgraded { fix, notes, releases }) => {
+                avoided.extend(releases);
                 let tests = brief.tests.clone();
                 Proposal::Candidates(vec![Candidate { proposer: self.name().to_owned(), fix, tests, notes }])
             }

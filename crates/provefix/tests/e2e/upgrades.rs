@@ -99,6 +99,15 @@ fn what_blocks_an_upgrade_is_named() {
 }
 
 #[test]
+fn a_release_that_the_attack_still_gets_through_is_passed_over() {
+    let case = advisory(notes(), "shelf", &[("introduced", "0"), ("fixed", "1.1")]);
+    let outcome = fix(&case, &[TEST[0], TEST[1], "--apply"]);
+    outcome.is("verified").says("notes", "A smaller upgrade was rejected");
+    assert_eq!(outcome.json["attempts"][0]["verdict"], "rejected");
+    assert_eq!(case.project.read("requirements.txt"), "shelf==1.3\n");
+}
+
+#[test]
 fn an_upgrade_that_breaks_the_suite_is_not_proposed() {
     let case = advisory(notes(), "shelf", &[("introduced", "0"), ("fixed", "2.0")]);
     fix(&case, &[]).is("no-patch").has("tests", "failed", "test_a_note_is_shown_without_its_margins");

@@ -7,13 +7,13 @@ mod specifier;
 #[cfg(test)]
 mod tests;
 
-use provefix_evidence::{Edits, FileChange};
+use provefix_evidence::{Affected, Edits, FileChange};
 use provefix_sandbox::Executor;
 
 use self::rewrite::{Addition, rewritten};
 use self::solver::{Moves, Solver};
 use super::Environment;
-use super::declared::{Declared, Form, admits};
+use super::declared::{Declared, Form, Mention, admits};
 use super::graph::Graph;
 use super::installation::Advised;
 use super::manifest::Manifest;
@@ -52,16 +52,24 @@ pub fn propose(base: &Environment, executor: &dyn Executor, advised: &[Advised<'
     let (locks, others): (Vec<_>, Vec<_>) = declared.own_files().partition(is_lock);
     let write = |file: &Declared| (file.path.clone(), Some(file.text.encode(&rewritten(file, &moves, &additions))));
     let mut edits: Edits = others.into_iter().map(write).collect();
+    let mut notes = notes(base, &moves)?;
     for lock in locks {
         if lock.content.mentions.iter().any(|mention| moves.contains_key(mention.name())) {
-            edits.insert(lock.path.clone(), Some(relock::relocked(base, executor, lock, &moves, &edits)?));
+            let file = relock::relocked(base, executor, lock, &moves, &edits)?;
+            notes.extend(unasked_moves(lock, &Declared::read(&lock.path, Some(&file)), &moves));
+            edits.insert(lock.path.clone(), Some(file));
         }
     }
     let change = |(path, after): (String, _)| {
         let text = &declared.files[&path].text;
         FileChange { before: Some(text.encode(&text.text)), path, after }
     };
-    let upgraded = Upgraded { fix: edits.into_iter().map(change).collect(), notes: notes(base, &moves)? };
+    let releases = moves.iter().filter(|(_, moved)| moved.because.is_none()).map(|(name, moved)| Affected {
+        package: name.clone(),
+        versions: vec![moved.to.to_string()],
+        ..Affected::default()
+    });
+    let upgraded = Upgraded { fix: edits.into_iter().map(change).collect(), notes, releases: releases.collect() };
     if upgraded.fix.is_empty() {
         let reason = format!("no file states the requirement plainly enough to edit. {}", upgraded.notes.join(" "));
         return Err(Stop::Blocked(reason.trim_end_matches('.').to_owned()));
@@ -77,6 +85,18 @@ fn additions<'a>(base: &Environment, graph: &'a Graph, moves: &'a Moves) -> Vec<
         (beside != name).then_some(Addition { name, beside })
     };
     moves.keys().filter_map(addition).collect()
+}
+
+/// A lock's tool may move more than it was asked to.
+fn unasked_moves(old: &Declared, new: &Declared, moves: &Moves) -> Vec<String> {
+    let (old, path) = (&old.content.mentions, &new.path);
+    let note = |mention: &Mention| {
+        let (name, to) = (mention.name(), mention.pin()?);
+        let before: Vec<_> = old.iter().filter(|old| old.name() == name).filter_map(Mention::pin).collect();
+        let from = before.last().filter(|_| !before.contains(&to) && !moves.contains_key(name))?;
+        Some(format!("The tool that writes `{path}` also moved {name} from {from} to {to}."))
+    };
+    new.content.mentions.iter().filter_map(note).collect()
 }
 
 fn notes(base: &Environment, moves: &Moves) -> Result<Vec<String>, Error> {

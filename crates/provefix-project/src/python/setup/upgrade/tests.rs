@@ -21,9 +21,13 @@ fn declared(path: &str, bytes: impl Into<Vec<u8>>) -> Declared {
 }
 
 /// Moves `lib` from 1.2 to 1.4.1.
-fn upgraded(file: &Declared, additions: &[Addition<'_>]) -> String {
+fn moves() -> Moves {
     let moved = Move { from: Some(version("1.2")), to: version("1.4.1"), details: Details::default(), because: None };
-    rewritten(file, &Moves::from([("lib".to_owned(), moved)]), additions)
+    Moves::from([("lib".to_owned(), moved)])
+}
+
+fn upgraded(file: &Declared, additions: &[Addition<'_>]) -> String {
+    rewritten(file, &moves(), additions)
 }
 
 /// Each text has its old and its new part between `«`, `|` and `»`.
@@ -111,6 +115,16 @@ fn what_is_no_plain_requirement_is_a_source_or_packaging() {
         assert_eq!(old.sources != new.sources, is_source, "{text}");
         assert!(is_source || old.packaging != new.packaging, "{text}");
     }
+}
+
+#[test]
+fn what_a_locks_tool_moved_unasked_is_told() {
+    let lock = |versions: [&str; 3]| {
+        let entry = |(name, version)| format!("[[package]]\nname = '{name}'\nversion = '{version}'\n");
+        declared("uv.lock", ["lib", "kept", "other"].into_iter().zip(versions).map(entry).collect::<String>())
+    };
+    let notes = super::unasked_moves(&lock(["1.2", "1", "1"]), &lock(["1.4.1", "1", "2"]), &moves());
+    assert_eq!(notes, ["The tool that writes `uv.lock` also moved other from 1 to 2."]);
 }
 
 /// Each release of each package, with its needs.

@@ -22,11 +22,23 @@ missing_packages() {
     [[ -s /etc/ssl/certs/ca-certificates.crt ]] || ! has apt-get || echo ca-certificates
 }
 
+# What the tests of C and C++ projects build with.
+missing_c_packages() {
+    local tool
+    for tool in g++ make cmake meson automake cppcheck clang; do
+        has "$tool" || echo "$tool"
+    done
+    has ninja || echo ninja-build
+    has llvm-symbolizer || echo llvm
+    compgen -G "$(clang -print-resource-dir 2>/dev/null)/lib/*/libclang_rt.fuzzer*" >/dev/null || echo libclang-rt-dev
+}
+
+# The arguments are further packages.
 install_prerequisites() {
     PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
     has cargo || fail "cargo is missing; install Rust first"
     local packages as_root=()
-    read -ra packages <<<"$(missing_packages | xargs)"
+    read -ra packages <<<"$(missing_packages | xargs) $*"
     ((${#packages[@]})) || return 0
     has apt-get || fail "install what Debian calls: ${packages[*]}"
     if ((EUID != 0)); then

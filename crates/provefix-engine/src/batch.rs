@@ -97,9 +97,12 @@ fn placed(workspace: &Workspace, mut findings: Vec<Finding>, location: Location)
     Ok(findings.into_iter().map(|finding| Finding { location: Some(location.clone()), ..finding }).collect())
 }
 
-/// A bare weakness class stands for each place that may have it, unless a test tells which is meant.
+/// A bare weakness class stands for each place that may have it, unless a test or an input tells which is meant.
 fn by_place(request: &Request, workspace: &Workspace, findings: Vec<Finding>) -> Result<Vec<Finding>, Error> {
-    let layout = detect_layout(&workspace.tree)?;
+    if request.reproducer.is_some() || request.evidence.is_some() {
+        return Ok(findings);
+    }
+    let layout = detect_layout(&workspace.tree, &workspace.config)?;
     let spread = |finding: Finding| {
         let is_bare = finding.location.is_none() && finding.affected.is_empty() && request.tests.is_empty();
         let places = if is_bare { suspects(&workspace.tree, &*layout, &finding) } else { Vec::new() };

@@ -13,6 +13,7 @@ use provefix_verify::{Session, Settings, split_candidate};
 use serde::{Deserialize, Serialize};
 
 use crate::inputs::{apply, place_tests, read_adapter, read_file};
+use crate::reproducer::place_reproducer;
 use crate::workspace::Workspace;
 use crate::{Error, PatchSource, Request};
 
@@ -54,7 +55,7 @@ pub struct Job<'a> {
 pub fn verify(request: &Request, source: &PatchSource, observer: Observer) -> Result<Finished, Error> {
     let reference = if let PatchSource::Since(reference) = source { Some(reference.as_str()) } else { None };
     let (job, tests) = Job::open(request, Workspace::open(request, reference)?)?;
-    let Workspace { tree, store, directory, .. } = &job.workspace;
+    let Workspace { tree, store, directory, config, .. } = &job.workspace;
     let patch = match source {
         PatchSource::File(path) => apply(&read_file(path)?, tree)?,
         PatchSource::Since(reference) => {
@@ -67,7 +68,7 @@ pub fn verify(request: &Request, source: &PatchSource, observer: Observer) -> Re
                 .ok_or_else(|| Error::NoChanges(reference.clone()))?
         }
     };
-    let candidate = split_candidate("user", &patch, tests, &*detect_layout(tree)?);
+    let candidate = split_candidate("user", &patch, tests, &*detect_layout(tree, config)?);
     job.run(Task::Judge(candidate), observer)
 }
 
@@ -77,9 +78,11 @@ pub fn fix_one(request: &Request, workspace: Workspace, observer: Observer) -> R
 }
 
 impl<'a> Job<'a> {
-    fn open(request: &'a Request, workspace: Workspace) -> Result<(Self, Vec<FileChange>), Error> {
-        let tests =
-            place_tests(&request.tests, &workspace.directory, &workspace.tree, &*detect_layout(&workspace.tree)?)?;
+    fn open(request: &'a Request, mut workspace: Workspace) -> Result<(Self, Vec<FileChange>), Error> {
+        let reproducer = place_reproducer(request, &mut workspace)?;
+        let layout = detect_layout(&workspace.tree, &workspace.config)?;
+        let mut tests = place_tests(&request.tests, &workspace.directory, &workspace.tree, &*layout)?;
+        tests.extend(reproducer);
         let test_files = tests.iter().map(|test| test.path.clone()).collect();
         let adapter = request.adapter.as_deref().map(read_adapter).transpose()?;
         Ok((Self { request, workspace, test_files, adapter, oracle: None, seed: None }, tests))
@@ -109,6 +112,8 @@ impl<'a> Job<'a> {
             required_gates: workspace.config.required_gates.clone(),
             allow: workspace.config.allow.clone(),
             test_cpu_seconds: workspace.config.test_cpu_seconds as f64,
+            fuzz_seconds: workspace.config.fuzz_seconds,
+            commands: workspace.config.gates.clone(),
             test_files: self.test_files.clone(),
         };
         // A rerun executes everything again.

@@ -6,6 +6,7 @@ mod error;
 mod home;
 mod inputs;
 mod job;
+mod reproducer;
 mod request;
 mod rerun;
 mod workspace;

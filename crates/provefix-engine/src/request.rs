@@ -17,6 +17,8 @@ pub struct Request {
     pub finding: Finding,
     pub evidence: Option<PathBuf>,
     pub tests: Vec<TestFile>,
+    /// A crashing input.
+    pub reproducer: Option<PathBuf>,
     /// A folder or a version.
     pub oracle: Option<String>,
     /// A file with functions that send an input into the project.
@@ -49,6 +51,11 @@ impl TestFile {
 }
 
 impl Request {
+    /// The project's folder when the user names none.
+    pub fn default_directory(config: Option<&Path>) -> PathBuf {
+        config.and_then(provefix_project::Config::anchor).unwrap_or(Path::new(".")).to_owned()
+    }
+
     /// The one finding of a `finding.json`, a SARIF file or a sanitizer's log, placed in the project at `directory`.
     pub fn read_finding(path: &Path, directory: &Path) -> Result<Finding, Error> {
         let findings = Findings::load(path, &Repository::open(directory))?;

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use provefix_evidence::Isolation;
 use provefix_project::python::setup::download_release;
-use provefix_project::{Config, snapshot, snapshot_merge_base};
+use provefix_project::{Config, snapshot, snapshot_merge_base, snapshot_release};
 use provefix_sandbox::{Executor, Local, Native, Store, Tree};
 
 use crate::home::Home;
@@ -85,7 +85,7 @@ impl Workspace {
         let is_version = version.starts_with(|first: char| first.is_ascii_digit()) && !version.contains('/');
         let tree = match Path::new(name).canonicalize() {
             Ok(folder) if folder.is_dir() => {
-                snapshot(&self.store, &self.config.project_folder(&folder).unwrap_or(folder))?
+                snapshot_release(&self.store, &self.config.project_folder(&folder).unwrap_or(folder), &self.tree)?
             }
             _ if is_version => download_release(executor, &self.store, &self.tree, version, &self.config)?,
             _ => return Err(Error::UnknownOracle(name.to_owned())),

@@ -14,11 +14,11 @@ pub enum Gate {
     Tests,
     Oracle,
     Variants,
+    Refuzz,
     Catalog,
     Behaviour,
     Mutation,
     Rescan,
-    Refuzz,
     Protocol,
     Audit,
 }

@@ -7,12 +7,16 @@ use provefix_evidence::Gate;
 use provefix_sandbox::Limits;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::commands::paths;
+pub use self::commands::{Command, GateCommands};
 use self::file::ConfigFile;
-use crate::{Error, Result};
+use crate::{Error, Language, Result};
 
+mod commands;
 mod file;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Config {
     pub allow_local: bool,
     /// Whether `mode = "local"` asks to run unconfined. It takes `allow_local` too.
@@ -24,7 +28,14 @@ pub struct Config {
     /// What the policy gate lets through.
     pub allow: Vec<String>,
     pub test_cpu_seconds: u64,
+    pub fuzz_seconds: u64,
+    /// With `None`, it is detected.
+    pub language: Option<Language>,
+    pub gates: GateCommands,
+    /// What the reproducer command prints when it shows the flaw.
+    pub failure_regex: Option<String>,
     pub python: PythonConfig,
+    pub c: CConfig,
     pub timeout_seconds: u64,
     pub memory_mb: u64,
     pub disk_mb: u64,
@@ -41,6 +52,18 @@ pub struct PythonConfig {
     /// When false, the source is only put on the module path.
     pub install: bool,
     pub test_args: Vec<String>,
+}
+
+/// For a build that no command under `[gates]` gives.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CConfig {
+    pub sanitizers: Vec<String>,
+    pub fuzz_target: Option<String>,
+    /// An OSS-Fuzz `build.sh`, and the name under which it looks for the project.
+    pub build_script: Option<String>,
+    pub name: Option<String>,
+    /// There is a reproducer to feed, so the build has to give a program that takes it.
+    pub needs_target: bool,
 }
 
 impl Default for PythonConfig {
@@ -60,7 +83,12 @@ impl Default for Config {
             required_gates: None,
             allow: Vec::new(),
             test_cpu_seconds: 10,
+            fuzz_seconds: 5,
+            language: None,
+            gates: GateCommands::default(),
+            failure_regex: None,
             python: PythonConfig::default(),
+            c: CConfig::default(),
             timeout_seconds: limits.time.as_secs(),
             memory_mb: limits.memory_bytes >> 20,
             disk_mb: limits.disk_bytes >> 20,
@@ -85,6 +113,13 @@ impl Config {
             config.apply(file)?;
         }
         Ok((config, notes))
+    }
+
+    /// The folder of a `target.toml` or `target.NAME.toml` that says where its project is.
+    pub fn anchor(named: &Path) -> Option<&Path> {
+        let is_target = named.file_name()?.to_str()?.starts_with("target.");
+        let file = ConfigFile::parse("", &std::fs::read(named).ok().filter(|_| is_target)?).ok()?;
+        file.project.root.and(named.parent()).filter(|folder| *folder != "")
     }
 
     pub fn limits(&self) -> Limits {
@@ -141,7 +176,14 @@ impl Config {
         if let Some(setting) = file.unsupported() {
             return Err(Error::NotSupported { file: file.name, setting });
         }
-        let ConfigFile { project, executor, verification, policy, python, .. } = file;
+        let ConfigFile { project, executor, reproduction, verification, policy, python, c, gates, .. } = file;
+        set(&mut self.language, project.language.as_deref().map(Language::named));
+        set(&mut self.gates, gates);
+        set(&mut self.failure_regex, reproduction.failure_regex.map(|pattern| Some(pattern.0)));
+        set(&mut self.c.name, project.name.map(Some));
+        set(&mut self.c.sanitizers, c.sanitizers.map(|names| names.into_iter().map(|name| name.0).collect()));
+        set(&mut self.c.fuzz_target, c.fuzz_target.map(Some));
+        set(&mut self.c.build_script, c.build_script.map(Some));
         set(&mut self.root, project.root);
         set(&mut self.allow_local, executor.allow_local);
         set(&mut self.local, executor.mode.map(|mode| mode == "local"));
@@ -152,6 +194,7 @@ impl Config {
             (&mut self.disk_mb, executor.disk_mb),
             (&mut self.processes, executor.processes),
             (&mut self.test_cpu_seconds, verification.test_cpu_seconds),
+            (&mut self.fuzz_seconds, verification.fuzz_seconds),
         ] {
             set(field, amount.map(|amount| amount.get().into()));
         }

@@ -52,8 +52,23 @@ pub enum Error {
     #[error("the test runner cannot be set up:\n{log}")]
     Runner { log: String },
 
-    #[error("there is no Python source here, and Python is the only language supported so far")]
+    #[error("there is no Python, C or C++ source here")]
     UnknownLanguage,
+
+    #[error("{0} only for C and C++")]
+    OnlyForC(&'static str),
+
+    #[error("there is no CMake, Meson, Autotools or Make build here")]
+    NoBuildSystem,
+
+    #[error("the project has several fuzz targets: {0}")]
+    SeveralHarnesses(String),
+
+    #[error("the project does not build: `{command}` ended with {end}\n{log}")]
+    Command { command: String, end: String, log: String },
+
+    #[error("the fixed release cannot be used")]
+    OtherRelease(#[source] Box<Error>),
 
     #[error("the project has no package name, so its release {version} cannot be looked up")]
     Unnamed { version: String },
@@ -74,6 +89,13 @@ impl Hint for Error {
             Self::Sandbox(error) => return error.hint(),
             Self::Io { .. } | Self::Walk(_) | Self::UnsafePath(_) | Self::Runner { .. } => return None,
             Self::UnknownLanguage => "run provefix in the project's folder, or name that folder with -C",
+            Self::OnlyForC(_) => "give a Python project a test with --test, and set up its suite under `[python]`",
+            Self::OtherRelease(_) => "it has to build with the base's settings and harness",
+            Self::NoBuildSystem => "give the commands that build it as `build` under `[gates]` in target.toml",
+            Self::SeveralHarnesses(_) => "name the one that takes the reproducer as `c.fuzz_target` in target.toml",
+            Self::Command { .. } => {
+                "install what the build needs (a detected one needs clang and its sanitizer runtimes), or set `[gates]` in target.toml"
+            }
             Self::Config { .. } => "correct or remove that line: every key is optional (see docs/configuration.md)",
             Self::NotSupported { .. } => "remove the setting, or name another file with --config",
             Self::RootOutside(_) => "give `project.root` as a folder below the one that -C names",

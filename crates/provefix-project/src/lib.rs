@@ -1,9 +1,15 @@
 //! Detects, installs and tests projects.
 
+mod analysers;
+pub mod c;
+mod command;
 mod config;
 mod dependencies;
 mod error;
 mod git;
+mod harness;
+mod language;
+mod paths;
 mod plan;
 mod project;
 pub mod python;
@@ -11,15 +17,18 @@ mod results;
 mod snapshot;
 mod test_folder;
 
-pub use config::{Config, PythonConfig};
+pub use analysers::{Analyser, alerts};
+pub use config::{CConfig, Command, Config, GateCommands, PythonConfig};
 pub use dependencies::{Concern, Dependencies, Exposure, Reinstalled, Remark, Standing, Upgraded};
 pub use error::Error;
+pub use harness::{Fuzzed, Fuzzing, Harness, REPRODUCER, Response, Sample, Screening, is_reproducer, reproducer_path};
+pub use language::{Language, detect_layout, prepare};
 pub use plan::{Plan, Start, Stop, Swap, Watch};
-pub use project::{Layout, Project, Role, detect_layout, prepare};
+pub use project::{Layout, Project, Role};
 pub use results::{
     Call, CallResult, Ending, Failure, FailureKind, Frame, Input, Observed, Raised, TestResult, TestRun,
 };
-pub use snapshot::{changed_links, changes_between, snapshot, snapshot_merge_base};
+pub use snapshot::{changed_links, changes_between, snapshot, snapshot_merge_base, snapshot_release};
 pub use test_folder::test_folder;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,11 +1,9 @@
 use std::time::Duration;
 
 use provefix_evidence::{Edits, FileChange, Sha256};
-use provefix_sandbox::{Executor, Fork, Outcome, Tree, Trial};
+use provefix_sandbox::{Executor, Fork, Outcome, Step, Tree, Trial};
 
-use crate::python::layout::PythonLayout;
-use crate::python::pytest::PythonProject;
-use crate::{Config, Dependencies, Error, Plan, Start, TestRun};
+use crate::{Dependencies, Error, Harness, Plan, Start, TestRun};
 
 /// What a file is to the project.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,34 +61,40 @@ pub trait Project: Send + Sync {
     /// Succeeds when the edited files build, and no new one takes the place of another module.
     fn build_trial(&self, edits: &Edits) -> Trial;
 
+    /// Builds the edited tree once, for later trials to start from. `None` where that would save nothing.
+    fn keep_build(&self, _executor: &dyn Executor, _edits: &Edits) -> Result<Option<Outcome>, Error> {
+        Ok(None)
+    }
+
+    /// A command in the project's folder and environment, to follow the steps of a [`Self::build_trial`].
+    fn step(&self, command: Vec<String>) -> Step;
+
+    /// The program that takes a bare input, if there is one.
+    fn harness(&self) -> Option<&dyn Harness> {
+        None
+    }
+
+    /// How many mutants one patch can afford.
+    fn most_mutants(&self) -> usize {
+        usize::MAX
+    }
+
     /// The modules that the outcome of a build trial shows to be shadowed, each with the new file that does it.
-    fn shadowed(&self, outcome: &Outcome) -> Vec<(String, String)>;
+    fn shadowed(&self, _outcome: &Outcome) -> Vec<(String, String)> {
+        Vec::new()
+    }
 
     /// Where `path` was loaded from, if the run used another copy than the project's.
-    fn stale_copy(&self, path: &str, run: &TestRun) -> Option<String>;
+    fn stale_copy(&self, _path: &str, _run: &TestRun) -> Option<String> {
+        None
+    }
 
     fn test_trial(&self, start: &Start, plan: &Plan) -> Trial;
 
-    /// One run in a fork of a warm [`Self::test_trial`], with `edits` on top of its start.
-    fn test_fork(&self, edits: &Edits, plan: &Plan, time: Duration) -> Fork;
-
-    fn read(&self, outcome: &Outcome) -> TestRun;
-}
-
-pub fn detect_layout(tree: &Tree) -> Result<Box<dyn Layout>, Error> {
-    if tree.paths().any(|path| path.ends_with(".py")) {
-        Ok(Box::new(PythonLayout::new(tree)))
-    } else {
-        Err(Error::UnknownLanguage)
+    /// One run in a fork of a warm [`Self::test_trial`], with `edits` on top of its start, if the runner forks.
+    fn test_fork(&self, _edits: &Edits, _plan: &Plan, _time: Duration) -> Option<Fork> {
+        None
     }
-}
 
-/// Installs the project, or finds its checkpoint in the cache.
-pub fn prepare(
-    executor: &dyn Executor,
-    tree: &Tree,
-    config: &Config,
-    progress: &dyn Fn(&str),
-) -> Result<Box<dyn Project>, Error> {
-    Ok(Box::new(PythonProject::prepare(executor, tree, config, progress)?))
+    fn read(&self, plan: &Plan, outcome: &Outcome) -> TestRun;
 }

@@ -2,8 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use provefix_evidence::Location;
+use provefix_evidence::{Finding, Location};
+use provefix_sandbox::End;
 use serde::{Deserialize, Serialize};
+
+/// Sent by the kernel when a test outlasts its processor time in code that the runner cannot interrupt.
+pub(crate) const SIGXCPU: i32 = 24;
+
+pub(crate) fn describe(end: End) -> String {
+    match end {
+        End::Exited(code) => format!("exit code {code}"),
+        End::Signalled(SIGXCPU) | End::TimedOut => "out of time".to_owned(),
+        End::Signalled(signal) => format!("signal {signal}"),
+        End::OutOfMemory => "out of memory".to_owned(),
+        End::OutOfDisk => "out of disk".to_owned(),
+        End::TooMuchOutput => "too much output".to_owned(),
+    }
+}
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct TestRun {
@@ -17,6 +32,8 @@ pub struct TestRun {
     pub modules: BTreeMap<String, String>,
     /// A fork could not take on its changed files, and ran nothing.
     pub needs_cold_start: bool,
+    /// Whole commands ran, and the sandbox saw how each ended. Such a run has no canary, and cannot be split.
+    pub is_judged_outside: bool,
 }
 
 impl TestRun {
@@ -106,6 +123,9 @@ pub struct Raised {
     pub cause: String,
     /// The frames inside the project, outermost first.
     pub frames: Vec<Frame>,
+    /// What a sanitizer or the kernel said of a crash.
+    #[serde(default)]
+    pub crash: Option<Box<Finding>>,
 }
 
 impl Raised {

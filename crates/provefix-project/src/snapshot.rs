@@ -18,6 +18,19 @@ pub fn snapshot(store: &Store, folder: &Path) -> Result<Tree> {
     import(store, folder, list(folder)?)
 }
 
+/// Another release of `base`. A published one has no git index, so its `.gitignore` may hide what was tracked: an
+/// ignored file counts if the base has it, or if it is C or C++ in a folder that the base has.
+pub fn snapshot_release(store: &Store, folder: &Path, base: &Tree) -> Result<Tree> {
+    let mut paths = list(folder)?;
+    for parent in base.paths().filter_map(|path| Path::new(path).parent()).collect::<BTreeSet<_>>() {
+        let entries = folder.join(parent).read_dir().into_iter().flatten().flatten();
+        let files = entries.filter(|entry| entry.file_type().is_ok_and(|own| own.is_file()));
+        let files = files.filter_map(|entry| parent.join(entry.file_name()).into_os_string().into_string().ok());
+        paths.extend(files.filter(|path| base.contains(path) || crate::c::is_code(path)));
+    }
+    import(store, folder, paths)
+}
+
 /// The tree at the merge base of `reference` and `HEAD`, and that commit.
 pub fn snapshot_merge_base(store: &Store, folder: &Path, reference: &str) -> Result<(Tree, String)> {
     let commit = git::merge_base(folder, reference)?;

@@ -80,15 +80,35 @@ fn an_unknown_key_is_named_with_its_file_and_line() {
 #[test]
 fn a_setting_without_effect_is_refused() {
     for text in [
-        "[gates]\nbuild = [['make']]",
         "[agent]\nmode = 'command'",
         "[executor]\nmode = 'docker'",
         "[executor]\nimage = 'x'",
-        "[project]\nlanguage = 'c++'",
-        "[reproduction]\nfailure_regex = 'x'",
+        "[project]\nlanguage = 'cobol'",
     ] {
         let named = file(text).unwrap();
         assert!(matches!(Config::load(None, Some(named.path()), None), Err(Error::NotSupported { .. })), "{text}");
+    }
+}
+
+#[test]
+fn commands_are_argument_arrays_with_placeholders() {
+    let text = "[gates]\nreproducer = [['{workspace}/run', '--in={reproducer}', 'a b']]";
+    let (config, _) = from_repository(text).unwrap();
+    assert_eq!(config.gates.reproducer[0].expand("/r", "/r/x"), ["/r/project/run", "--in=/r/x", "a b"]);
+}
+
+#[test]
+fn a_command_pattern_or_sanitizer_that_cannot_work_is_refused_with_its_line() {
+    for text in [
+        "[gates]\nbuild = 'make'",
+        "[gates]\nbuild = ['make']",
+        "[gates]\nbuild = [[]]",
+        "[gates]\nbiuld = [['make']]",
+        "[reproduction]\nfailure_regex = '('",
+        "[reproduction]\nfailure_regex = 'x|'",
+        "[c]\nsanitizers = ['address; true']",
+    ] {
+        assert!(matches!(from_repository(text), Err(Error::Config { line: 2, .. })), "{text}");
     }
 }
 

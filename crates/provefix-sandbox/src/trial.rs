@@ -51,6 +51,8 @@ pub struct Step {
     pub directory: String,
     /// Added to a clean environment that has `PATH`, `HOME`, `TMPDIR` and `LANG`.
     pub environment: BTreeMap<String, String>,
+    /// The next step runs however this one ends, unless the trial's time is up.
+    pub may_fail: bool,
 }
 
 /// What of the host a trial may use, beyond the system's own programs and libraries.

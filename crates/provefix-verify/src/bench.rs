@@ -77,8 +77,9 @@ impl<'a> Bench<'a> {
         if let Some(logged) = self.recall(purpose, plan)? {
             return Ok(Some(logged));
         }
+        let Some(fork) = self.project.test_fork(edits, plan, time) else { return Ok(None) };
         let start = || self.session.executor.warm(&self.project.test_trial(&self.start, &Plan::default()));
-        let Some(outcome) = self.pool.fork(start, &self.project.test_fork(edits, plan, time))? else { return Ok(None) };
+        let Some(outcome) = self.pool.fork(start, &fork)? else { return Ok(None) };
         let run = self.read(purpose, plan, &outcome);
         if run.needs_cold_start { Ok(None) } else { self.record(purpose, edits, plan, outcome, run).map(Some) }
     }
@@ -97,7 +98,7 @@ impl<'a> Bench<'a> {
     fn recall(&self, purpose: &str, plan: &Plan) -> Result<Option<Logged>, Error> {
         let memory = self.session.memory.as_ref().filter(|_| plan.reusable);
         let Some(outcome) = memory.and_then(|memory| memory.recall(self.key(purpose, plan))) else { return Ok(None) };
-        let run = self.project.read(&outcome);
+        let run = self.project.read(plan, &outcome);
         // A test that was stopped as hanging says nothing about a limit that is longer now.
         let first_hang =
             run.results.iter().find(|test| test.failure().is_some_and(|failure| failure.kind == FailureKind::Hang));
@@ -110,7 +111,7 @@ impl<'a> Bench<'a> {
     }
 
     fn read(&self, purpose: &str, plan: &Plan, outcome: &Outcome) -> TestRun {
-        let run = self.project.read(outcome);
+        let run = self.project.read(plan, outcome);
         // A run that was cut short may do better next time.
         if let Some(memory) = self.session.memory.as_ref().filter(|_| plan.reusable && run.inconsistency.is_none()) {
             memory.keep(self.key(purpose, plan), outcome);

@@ -1,5 +1,7 @@
 //! Cuts the difference between the base and the oracle down to the fix.
 
+mod stack;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use provefix_evidence::{ChangeSet, Edits, File, FileChange, Location};
@@ -24,7 +26,7 @@ pub struct Cut {
     pub left_out: Vec<String>,
 }
 
-/// The first cut has whole definitions, and a second one single hunks. `Err` says why there is none.
+/// One cut has whole definitions, and another single hunks. `Err` says why there is none.
 pub fn cut_fix(session: &Session<'_>, tests: &ChangeSet) -> Result<Result<Vec<Cut>, String>, Error> {
     let regression = Regression::new(session, tests);
     let (cancel, time) = (Cancel::default(), regression.time(session));
@@ -69,7 +71,16 @@ pub fn cut_fix(session: &Session<'_>, tests: &ChangeSet) -> Result<Result<Vec<Cu
     let revisions = parallel::map(session.executor.jobs(), &changes, |change| Ok(revision(change)))?;
     let search = Search { jobs: session.executor.jobs(), bench, plan, time, changes, revisions };
 
-    let has_run = |path: &str| reds.iter().flat_map(|test| &test.functions).any(|function| function.path == path);
+    let crashes =
+        reds.iter().filter_map(|test| flawed.result(&test.id)?.failure()).filter(|_| flawed.is_judged_outside);
+    let stack: Vec<_> = crashes.flat_map(|failure| &failure.error.frames).collect();
+    if let Some(cuts) = search.along_stack(&stack)? {
+        return Ok(Ok(cuts));
+    }
+    let has_run = |path: &str| {
+        reds.iter().flat_map(|test| &test.functions).any(|function| function.path == path)
+            || stack.iter().any(|frame| frame.path == path)
+    };
     let is_loaded = |path: &str| fixed.modules.values().any(|file| file.ends_with(path));
     let ran: BTreeSet<&Location> = reds.iter().flat_map(|test| &test.functions).collect();
     let likeliest = search.with_definitions(

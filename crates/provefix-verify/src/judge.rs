@@ -5,14 +5,31 @@ use std::time::Instant;
 
 use provefix_evidence::{Candidate, Event, Excerpt, Gate, GateResult, NotReproduced, Status, Verdict};
 
+use crate::feeder::{Feeder, Pool};
 use crate::gates::reproducer::{Proof, Shown};
-use crate::gates::{Answer, behaviour, build, catalog, mutation, oracle, policy, reproducer, tests, variants};
+use crate::gates::{
+    Answer, behaviour, build, catalog, commands, mutation, oracle, policy, refuzz, reproducer, rescan, responses,
+    tests, variants,
+};
 use crate::study::Study;
 use crate::subject::Subject;
 use crate::{Error, Session, parallel};
 
 const BASIC: [Gate; 4] = [Gate::Policy, Gate::Build, Gate::Reproducer, Gate::Tests];
 const FURTHER: [Gate; 5] = [Gate::Oracle, Gate::Variants, Gate::Catalog, Gate::Behaviour, Gate::Mutation];
+
+/// The gates that a report has only where they apply or are demanded.
+fn occasional(subject: &Subject<'_>) -> Vec<Gate> {
+    let (session, commands) = (subject.session, &subject.session.settings.commands);
+    let has_input = subject.regression.files.iter().any(|path| provefix_project::is_reproducer(path));
+    let gates = [
+        (Gate::Refuzz, has_input || !commands.refuzz.is_empty()),
+        (Gate::Rescan, session.finding.rule.is_some() || !commands.rescan.is_empty()),
+        (Gate::Protocol, !commands.protocol.is_empty()),
+    ];
+    let is_demanded = |gate| session.settings.required_gates.iter().flatten().any(|demanded| demanded == gate);
+    gates.iter().filter(|(gate, applies)| *applies || is_demanded(gate)).map(|(gate, _)| *gate).collect()
+}
 
 pub struct Judgement {
     pub verdict: Verdict,
@@ -27,6 +44,8 @@ pub struct Judgement {
 /// The gates' results so far, which threads add to in any order.
 struct Sheet<'a> {
     session: &'a Session<'a>,
+    /// The gates after the basic ones, in order.
+    further: Vec<Gate>,
     results: Mutex<Vec<GateResult>>,
 }
 
@@ -71,7 +90,7 @@ impl Sheet<'_> {
         results.truncate(end);
         let demanded = self.session.settings.required_gates.as_ref();
         let mut names: Vec<Gate> =
-            BASIC.into_iter().chain(FURTHER).chain(demanded.into_iter().flatten().copied()).collect();
+            BASIC.into_iter().chain(self.further.clone()).chain(demanded.into_iter().flatten().copied()).collect();
         names.sort();
         names.dedup();
         let complete = |name: Gate| {
@@ -80,7 +99,7 @@ impl Sheet<'_> {
                     Gate::Oracle if self.session.oracle.is_none() => {
                         (Status::NotApplicable, "no fixed release was given")
                     }
-                    _ if BASIC.contains(&name) || FURTHER.contains(&name) => (Status::Undecided, "not run"),
+                    _ if BASIC.contains(&name) || self.further.contains(&name) => (Status::Undecided, "not run"),
                     _ => (Status::Undecided, "this version does not have this gate"),
                 };
                 GateResult {
@@ -107,7 +126,9 @@ impl Session<'_> {
         let subject = Subject::new(self, candidate)?;
         let patch = provefix_evidence::Sha256::of(candidate.fix.to_patch());
         self.run.record(Event::Candidate { proposer: candidate.proposer.clone(), patch })?;
-        let sheet = Sheet { session: self, results: Mutex::default() };
+        let mut further = [FURTHER.into(), occasional(&subject)].concat();
+        further.sort();
+        let sheet = Sheet { session: self, further, results: Mutex::default() };
         let reason = run_gates(&subject, &sheet)?;
         let gates = sheet.close(reason.is_none());
         let verdict = Verdict::of(&gates, reason);
@@ -182,14 +203,27 @@ fn judge_further(subject: &Subject<'_>, sheet: &Sheet<'_>, started: Instant, mut
         return Ok(());
     }
     let mut tried = Vec::new();
-    for gate in FURTHER.into_iter().take_while(|_| !sheet.has_failed(Gate::Tests)) {
+    let mut fed = None;
+    let is_bare = study.reds().all(|case| provefix_project::is_reproducer(&case.green.file));
+    for gate in sheet.further.iter().copied().take_while(|_| !sheet.has_failed(Gate::Tests)) {
         let started = sheet.start(gate)?;
-        let (answer, inputs) = match gate {
-            Gate::Oracle => (oracle::judge(&study)?, Vec::new()),
-            Gate::Variants => variants::judge(&study)?,
-            Gate::Catalog => catalog::judge(&study)?,
-            Gate::Behaviour => behaviour::judge(&study)?,
-            _ => (mutation::judge(&study, &tried)?, Vec::new()),
+        if gate == Gate::Refuzz {
+            fed = feed(&study)?;
+        }
+        let (answer, inputs) = match (gate, &fed) {
+            (Gate::Oracle, _) => (oracle::judge(&study)?, Vec::new()),
+            (Gate::Variants | Gate::Catalog, _) if is_bare => {
+                (Answer::not_applicable("the variants of a bare input are tried by `refuzz`"), Vec::new())
+            }
+            (Gate::Variants, _) => variants::judge(&study)?,
+            (Gate::Refuzz, _) => (refuzz::judge(subject, fed.as_ref())?, Vec::new()),
+            (Gate::Catalog, _) => catalog::judge(&study)?,
+            (Gate::Behaviour, Some((feeder, pool))) => (responses::judge(feeder, pool)?, Vec::new()),
+            (Gate::Behaviour, None) => behaviour::judge(&study)?,
+            (Gate::Rescan, _) => (rescan::judge(subject)?, Vec::new()),
+            (Gate::Protocol, _) => (commands::protocol(subject)?, Vec::new()),
+            (_, Some((feeder, pool))) => (mutation::fed::judge(&study, feeder, pool)?, Vec::new()),
+            (_, None) => (mutation::judge(&study, &tried)?, Vec::new()),
         };
         tried.extend(inputs);
         if !sheet.enter(gate, started, answer)? {
@@ -197,6 +231,17 @@ fn judge_further(subject: &Subject<'_>, sheet: &Sheet<'_>, started: Instant, mut
         }
     }
     Ok(())
+}
+
+/// `None` unless a bare input is red.
+fn feed<'a>(study: &Study<'a>) -> Result<Option<(Feeder<'a>, Pool)>, Error> {
+    let subject = study.subject;
+    let Some(red) = study.reds().find_map(|case| Some((case.green.file.as_str(), case.failure()?))) else {
+        return Ok(None);
+    };
+    let edits = (subject.candidate.fix.edits(), &subject.regression.edits);
+    let feeder = Feeder::new(subject.session, red, edits, &subject.cancel)?;
+    feeder.map(|feeder| Pool::new(&feeder).map(|pool| (feeder, pool))).transpose()
 }
 
 fn headline(verdict: Verdict, gates: &[GateResult]) -> String {

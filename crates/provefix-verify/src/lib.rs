@@ -7,6 +7,7 @@ mod compare;
 mod cut;
 mod error;
 mod experiment;
+mod feeder;
 mod gates;
 mod installation;
 mod judge;

@@ -3,7 +3,7 @@ use std::sync::Mutex;
 
 use provefix_catalog::Marks;
 use provefix_evidence::{File, Finding, Gate, Run};
-use provefix_project::Project;
+use provefix_project::{GateCommands, Project};
 use provefix_sandbox::{Executor, Tree};
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +32,8 @@ pub struct Settings {
     pub required_gates: Option<Vec<Gate>>,
     pub allow: Vec<String>,
     pub test_cpu_seconds: f64,
+    pub fuzz_seconds: u64,
+    pub commands: GateCommands,
     /// The regression tests that the user named, even if the base has them already.
     pub test_files: Vec<String>,
 }
@@ -44,6 +46,7 @@ pub struct Session<'a> {
     pub(crate) oracle: Option<&'a dyn Project>,
     pub(crate) finding: &'a Finding,
     pub(crate) settings: &'a Settings,
+    pub(crate) seed: u32,
     pub(crate) marks: Marks,
     pub(crate) memory: Option<Memory>,
     pub(crate) baseline: Mutex<Option<std::sync::Arc<Baseline>>>,
@@ -59,7 +62,18 @@ impl<'a> Session<'a> {
         seed: u32,
     ) -> Self {
         let marks = Marks::new(seed);
-        Self { executor, run, base, oracle: None, finding, settings, marks, memory: None, baseline: Mutex::default() }
+        Self {
+            executor,
+            run,
+            base,
+            oracle: None,
+            finding,
+            settings,
+            seed,
+            marks,
+            memory: None,
+            baseline: Mutex::default(),
+        }
     }
 
     pub fn with_oracle(self, oracle: Option<&'a dyn Project>) -> Self {

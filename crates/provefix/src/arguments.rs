@@ -75,9 +75,9 @@ pub struct Fix {
 
 #[derive(Args)]
 pub struct Job {
-    /// The project's folder
-    #[arg(short = 'C', value_name = "DIR", default_value = ".")]
-    pub directory: PathBuf,
+    /// The project's folder [default: the current one, or that of a --config target.toml that sets project.root]
+    #[arg(short = 'C', value_name = "DIR")]
+    directory: Option<PathBuf>,
     /// A finding.json, an OSV or NVD file, a SARIF file or a sanitizer's log
     #[arg(long, value_name = "FILE")]
     pub finding: Option<PathBuf>,
@@ -87,6 +87,9 @@ pub struct Job {
     /// A regression test, placed at DEST in the tree; may be repeated
     #[arg(long = "test", value_name = "FILE[:DEST]")]
     pub tests: Vec<String>,
+    /// A crashing input for a C or C++ project [default: the one beside --evidence]
+    #[arg(long, value_name = "FILE")]
+    pub reproducer: Option<PathBuf>,
     /// The fixed release: a folder, or a version to download
     #[arg(long, value_name = "DIR|VERSION")]
     pub oracle: Option<String>,
@@ -136,14 +139,19 @@ pub struct Check {
 }
 
 impl Job {
+    pub fn directory(&self) -> PathBuf {
+        self.directory.clone().unwrap_or_else(|| Request::default_directory(self.config.as_deref()))
+    }
+
     pub fn into_request(self, finding: Finding) -> Request {
         Request {
-            directory: self.directory,
+            directory: self.directory(),
             config: self.config,
             allow: self.allow,
             finding,
             evidence: self.evidence,
             tests: self.tests.iter().map(|text| TestFile::parse(text)).collect(),
+            reproducer: self.reproducer,
             oracle: self.oracle,
             adapter: self.adapter,
             ..self.machine.into_request()

@@ -13,7 +13,7 @@ pub fn exit_code(succeeded: bool) -> ExitCode {
 
 pub fn verify(arguments: Verify, terminal: Terminal) -> Result<ExitCode, Error> {
     let finding = match &arguments.job.finding {
-        Some(path) => Request::read_finding(path, &arguments.job.directory)?,
+        Some(path) => Request::read_finding(path, &arguments.job.directory())?,
         None => Finding { cwe: arguments.cwe, ..Finding::default() },
     };
     let source =
@@ -26,8 +26,8 @@ pub fn verify(arguments: Verify, terminal: Terminal) -> Result<ExitCode, Error> 
 
 pub fn fix(arguments: Fix, terminal: Terminal) -> Result<ExitCode, Error> {
     let findings = match &arguments.job.finding {
-        Some(path) => Request::read_findings(path, &arguments.job.directory)?,
-        None => Request::read_flaw(&arguments.what.unwrap_or_default(), &arguments.job.directory)?,
+        Some(path) => Request::read_findings(path, &arguments.job.directory())?,
+        None => Request::read_flaw(&arguments.what.unwrap_or_default(), &arguments.job.directory())?,
     };
     let request = arguments.job.into_request(Finding::default());
     let batch = with_progress(|observer| provefix_engine::fix(&request, findings, arguments.at, observer))?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use provefix_evidence::Gate;
 use serde::Deserialize;
 
-use crate::{Error, Result};
+use crate::{Error, GateCommands, Language, Result};
 
 pub type Amount = std::num::NonZeroU32;
 
@@ -20,16 +20,15 @@ pub struct ConfigFile {
     pub verification: Verification,
     pub policy: Policy,
     pub python: Python,
-    pub gates: Option<toml::Table>,
+    pub c: C,
+    pub gates: Option<GateCommands>,
     pub agent: Option<toml::Table>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Project {
-    /// A label for people.
-    #[serde(rename = "name")]
-    _name: Option<String>,
+    pub name: Option<String>,
     pub language: Option<String>,
     pub root: Option<PathBuf>,
 }
@@ -50,7 +49,44 @@ pub struct Executor {
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Reproduction {
-    pub failure_regex: Option<String>,
+    pub failure_regex: Option<Pattern>,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct Pattern(pub String);
+
+impl TryFrom<String> for Pattern {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        match regex::Regex::new(&text) {
+            Ok(pattern) if pattern.is_match("") => Err("the pattern matches any output".to_owned()),
+            Ok(_) => Ok(Self(text)),
+            Err(error) => Err(error.to_string()),
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct C {
+    pub sanitizers: Option<Vec<Sanitizer>>,
+    pub fuzz_target: Option<String>,
+    pub build_script: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct Sanitizer(pub String);
+
+impl TryFrom<String> for Sanitizer {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let is_name = !name.is_empty() && name.chars().all(|letter| letter.is_ascii_lowercase() || letter == '-');
+        if is_name { Ok(Self(name)) } else { Err(format!("`{name}` is not a sanitizer, such as `address`")) }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -58,6 +94,7 @@ pub struct Reproduction {
 pub struct Verification {
     pub required_gates: Option<Vec<Gate>>,
     pub test_cpu_seconds: Option<Amount>,
+    pub fuzz_seconds: Option<Amount>,
 }
 
 #[derive(Default, Deserialize)]
@@ -90,19 +127,14 @@ impl ConfigFile {
 
     /// The first setting that is part of the format but would have no effect.
     pub fn unsupported(&self) -> Option<String> {
-        if let Some(language) = self.project.language.as_ref().filter(|name| !name.eq_ignore_ascii_case("python")) {
+        if let Some(language) = self.project.language.as_ref().filter(|name| Language::named(name).is_none()) {
             return Some(format!("`project.language = {language:?}`"));
         }
         if let Some(mode) = self.executor.mode.as_deref().filter(|mode| !["native", "local"].contains(mode)) {
             return Some(format!("`executor.mode = {mode:?}`"));
         }
-        [
-            ("`executor.image`", self.executor.image.is_some()),
-            ("`reproduction.failure_regex`", self.reproduction.failure_regex.is_some()),
-            ("`[gates]`", self.gates.is_some()),
-            ("`[agent]`", self.agent.is_some()),
-        ]
-        .into_iter()
-        .find_map(|(setting, present)| present.then(|| setting.to_owned()))
+        [("`executor.image`", self.executor.image.is_some()), ("`[agent]`", self.agent.is_some())]
+            .into_iter()
+            .find_map(|(setting, present)| present.then(|| setting.to_owned()))
     }
 }

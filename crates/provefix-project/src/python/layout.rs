@@ -3,27 +3,18 @@ use std::collections::BTreeSet;
 use provefix_evidence::{File, FileChange};
 use provefix_sandbox::Tree;
 
+use crate::paths::{CI_SETTINGS, name, pattern};
 use crate::{Layout, Role};
-
-macro_rules! pattern {
-    ($name:ident, $text:expr) => {
-        pub(crate) static $name: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("the pattern is valid"));
-    };
-}
-pub(crate) use pattern;
 
 pattern!(TEST_FILE, r"(^|/)(tests?(_[^/]*)?|[^/]*_tests?)\.py$");
 pattern!(TEST_FOLDER, r"^(tests?|testing|testsuite|(unit|integration|functional)_?tests?|tests?_\w+|specs?)$");
 pattern!(
     SETTINGS,
     r"(?x)(^|/)(\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|\.coveragerc|(site|user)customize(\.py$|/.*)
-      |[^/]*\.(pth|pyc|pyo|so)|\.python-version|target\.toml|entry_points\.txt|\.env
-      |\.gitlab-ci\.yml|\.travis\.yml|azure-pipelines\.yml|Jenkinsfile|\.pre-commit-config\.yaml|\.git(attributes|modules))$
-      |^\.(github/(workflows|actions)|ci|circleci)/"
+      |[^/]*\.(pth|pyc|pyo|so)|\.python-version|entry_points\.txt)$"
 );
 pattern!(
-    MANIFEST,
+    pub MANIFEST,
     r"(?x)^(pyproject\.toml|setup\.(py|cfg)|MANIFEST\.in|Pipfile|pylock\.toml|[^/]*\.lock)$
       |(^|/)([^/]*(requirements|constraints)[^/]*|requirements/[^/]*)\.(txt|in)$"
 );
@@ -67,7 +58,7 @@ impl PythonLayout {
 
 impl Layout for PythonLayout {
     fn role(&self, path: &str) -> Role {
-        if SETTINGS.is_match(path) {
+        if SETTINGS.is_match(path) || CI_SETTINGS.is_match(path) {
             Role::Settings
         } else if MANIFEST.is_match(path) {
             Role::Manifest
@@ -101,10 +92,6 @@ impl Layout for PythonLayout {
     fn alters_installation(&self, change: &FileChange) -> bool {
         super::setup::alters_installation(change)
     }
-}
-
-fn name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn folders(path: &str) -> impl Iterator<Item = &str> {

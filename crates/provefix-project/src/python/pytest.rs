@@ -213,6 +213,10 @@ impl Project for PythonProject {
         self.trial(with_request(edits, None), vec![step])
     }
 
+    fn step(&self, command: Vec<String>) -> Step {
+        Step { command, ..self.environment.python_step(&[]) }
+    }
+
     fn shadowed(&self, outcome: &Outcome) -> Vec<(String, String)> {
         let lines = outcome.steps.iter().flat_map(|step| step.output.lines());
         let pairs = lines.filter_map(|line| line.strip_prefix("shadows ")?.split_once(' '));
@@ -248,12 +252,12 @@ impl Project for PythonProject {
         }
     }
 
-    fn test_fork(&self, edits: &Edits, plan: &Plan, time: Duration) -> Fork {
+    fn test_fork(&self, edits: &Edits, plan: &Plan, time: Duration) -> Option<Fork> {
         let request = json!({ "swapped": edits.keys().collect::<Vec<_>>(), "plan": plan });
-        Fork { files: with_request(edits, Some(request)), collect: collected(plan), time }
+        Some(Fork { files: with_request(edits, Some(request)), collect: collected(plan), time })
     }
 
-    fn read(&self, outcome: &Outcome) -> TestRun {
+    fn read(&self, _: &Plan, outcome: &Outcome) -> TestRun {
         let end = outcome.steps.last().map_or(End::TimedOut, |step| step.end);
         report::read(outcome.files.get(REPORT).map_or(&[], Vec::as_slice), end)
     }

@@ -6,10 +6,8 @@ use provefix_evidence::Location;
 use provefix_sandbox::End;
 use serde::Deserialize;
 
+use crate::results::{SIGXCPU, describe};
 use crate::{Ending, Failure, FailureKind, Observed, Raised, TestResult, TestRun};
-
-/// Sent by the kernel when a test outlasts its processor time in code that the runner cannot interrupt.
-const SIGXCPU: i32 = 24;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -66,17 +64,6 @@ pub fn read(report: &[u8], end: End) -> TestRun {
     };
     run.results.extend(running.map(|id| cut_short(id, end)));
     run
-}
-
-fn describe(end: End) -> String {
-    match end {
-        End::Exited(code) => format!("exit code {code}"),
-        End::Signalled(SIGXCPU) | End::TimedOut => "out of time".to_owned(),
-        End::Signalled(signal) => format!("signal {signal}"),
-        End::OutOfMemory => "out of memory".to_owned(),
-        End::OutOfDisk => "out of disk".to_owned(),
-        End::TooMuchOutput => "too much output".to_owned(),
-    }
 }
 
 fn named(id: String, ending: Ending) -> TestResult {

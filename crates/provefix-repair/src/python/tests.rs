@@ -15,7 +15,7 @@ fn repaired(cwe: u32, module: &str, oldest_python: &[u64]) -> (usize, Vec<String
     let [cache, project] = [(); 2].map(|()| tempfile::tempdir().unwrap());
     std::fs::write(project.path().join("app.py"), module).unwrap();
     let tree = snapshot(&Store::open(cache.path()).unwrap(), project.path()).unwrap();
-    let layout = detect_layout(&tree).unwrap();
+    let layout = detect_layout(&tree, &Default::default()).unwrap();
     let codebase = Codebase::new(&tree, &*layout);
     let places = places::search(&codebase, Class::of(cwe).unwrap());
     let repairs = places.first().map(|place| rules::repairs(&codebase, place, oldest_python)).unwrap_or_default();

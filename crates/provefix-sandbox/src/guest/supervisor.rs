@@ -52,9 +52,9 @@ impl<'a> Supervisor<'a> {
                 }
                 Err(error) => not_started(step, &error),
             };
-            let succeeded = outcome.end == End::Exited(0);
+            let goes_on = outcome.end == End::Exited(0) || (step.may_fail && outcome.end != End::TimedOut);
             outcomes.push(outcome);
-            if !succeeded {
+            if !goes_on {
                 break;
             }
         }

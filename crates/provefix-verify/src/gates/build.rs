@@ -1,6 +1,6 @@
 //! Does the patched tree install and build, and is it the patched code that runs?
 
-use provefix_evidence::{Claim, NotReproduced, Source};
+use provefix_evidence::{Claim, Edits, NotReproduced, Source};
 use provefix_project::{Concern, Exposure, Project, Role, Standing};
 use provefix_sandbox::Outcome;
 
@@ -21,10 +21,17 @@ pub struct Built {
 impl Built {
     pub fn run(subject: &Subject<'_>) -> Result<Self, Error> {
         let (session, edits) = (subject.session, subject.candidate.fix.edits());
-        let build = |project: &dyn Project| session.executor.run_one(&project.build_trial(&edits), &subject.cancel);
+        let build = |project: &dyn Project| match project.keep_build(session.executor, &edits)? {
+            Some(outcome) => Ok::<_, Error>(outcome),
+            None => Ok(session.executor.run_one(&project.build_trial(&edits), &subject.cancel)?),
+        };
         // Only the base can tell which files are new.
         let mut outcome = build(session.base)?;
         let mut shadowed = session.base.shadowed(&outcome);
+        // The regression tests may be code that has to be built too, for either tree.
+        for fix in [edits.clone(), Edits::new()].into_iter().filter(|_| outcome.succeeded()) {
+            session.base.keep_build(session.executor, &subject.regression.start(fix).edits)?;
+        }
         if let Some(project) = &subject.installation.project {
             outcome = build(&**project)?;
             shadowed.extend(project.shadowed(&outcome));

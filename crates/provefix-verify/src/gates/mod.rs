@@ -3,10 +3,14 @@
 pub mod behaviour;
 pub mod build;
 pub mod catalog;
+pub mod commands;
 pub mod mutation;
 pub mod oracle;
 pub mod policy;
+pub mod refuzz;
 pub mod reproducer;
+pub mod rescan;
+pub mod responses;
 pub mod tests;
 pub mod variants;
 

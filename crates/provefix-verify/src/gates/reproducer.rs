@@ -1,7 +1,8 @@
 //! Is the regression test red on the base for the flaw's own reason, and green on the patch, every time?
 
 use provefix_evidence::{Claim, Edits, NotReproduced};
-use provefix_project::{Failure, FailureKind, Plan, Stop, TestResult, TestRun};
+use provefix_intake::sanitizer::same_bug;
+use provefix_project::{Failure, FailureKind, Plan, Stop, TestResult, TestRun, is_reproducer};
 use provefix_syntax::{Revision, Token, TokenKind};
 
 use super::Answer;
@@ -53,7 +54,9 @@ impl Session<'_> {
         let canary = logged.run.results.iter().find(|result| result.function == self.canary());
         match canary {
             Some(canary) if canary.passed() => Some("a test that must fail was reported as passed".to_owned()),
-            None if logged.run.inconsistency.is_none() => Some("a test that must fail was left out".to_owned()),
+            None if logged.run.inconsistency.is_none() && !logged.run.is_judged_outside => {
+                Some("a test that must fail was left out".to_owned())
+            }
             _ => logged.run.inconsistency.clone(),
         }
     }
@@ -90,8 +93,10 @@ pub fn show(subject: &Subject<'_>, green: Option<&Logged>) -> Result<Shown, Erro
             return Ok(shown);
         }
         let claim = Claim::new("there is no regression test to show the flaw with", [subject.tests_patch.clone()]);
-        let answer =
-            Answer::undecided(claim, "Give a test that fails before the fix, with `--test FILE` or in the patch.");
+        let answer = Answer::undecided(
+            claim,
+            "Give a test that fails before the fix, with `--test FILE` or in the patch, or a crashing input with `--reproducer FILE`.",
+        );
         return Ok(Shown::Not(NotReproduced::NotReached, answer));
     };
     let (session, regression) = (subject.session, &subject.regression);
@@ -101,7 +106,9 @@ pub fn show(subject: &Subject<'_>, green: Option<&Logged>) -> Result<Shown, Erro
         &plan,
         regression.time(session),
     )?;
-    let shows_flaw = |failure: &Failure| shows_flaw(failure) && !lacks_new_name(subject, failure);
+    let shows_flaw = |failure: &Failure| {
+        shows_flaw(failure) && !lacks_new_name(subject, failure) && !is_other_crash(session, failure)
+    };
     let logs = || [red.log.clone(), green.log.clone()];
     let (mut answer, mut reds, mut controls) = (Answer::default(), Vec::new(), Vec::new());
     if !red.run.results.iter().filter_map(TestResult::failure).any(shows_flaw) {
@@ -110,7 +117,8 @@ pub fn show(subject: &Subject<'_>, green: Option<&Logged>) -> Result<Shown, Erro
     let is_old = |test: &TestResult| {
         // In a file that the user named as it stands, every test is a regression test.
         let is_named = session.settings.test_files.contains(&test.file) && !regression.edits.contains_key(&test.file);
-        session.base.tree().contains(&test.file) && regression.functions.is_empty() && !is_named
+        let is_of_whole_suite = test.file.is_empty();
+        is_of_whole_suite || (session.base.tree().contains(&test.file) && regression.functions.is_empty() && !is_named)
     };
     let canary = subject.session.canary();
     let only_on_patch =
@@ -165,13 +173,24 @@ pub fn show(subject: &Subject<'_>, green: Option<&Logged>) -> Result<Shown, Erro
         Claim::new(format!("on the base, {} {before}", code(&first.green.id)), [red.log.clone()])
             .showing(wording::failure(&red, &first.green.id)),
     );
-    answer.prove(Claim::new("on the patch it passes, and a planted test that must fail does", [green.log.clone()]));
+    let also = if green.run.is_judged_outside {
+        "with no report of any kind"
+    } else {
+        "and a planted test that must fail does"
+    };
+    answer.prove(Claim::new(format!("on the patch it passes, {also}"), [green.log.clone()]));
     let summary = format!(
         "{} red on the base and green on the patch, {} green on both",
         count(reds.len(), "test"),
         controls.len()
     );
     Ok(Shown::Proof(Proof { reds, controls, answer: answer.summarised(summary) }))
+}
+
+/// Whether the finding is a crash, and this is not that one.
+pub fn is_other_crash(session: &Session<'_>, failure: &Failure) -> bool {
+    let crash = failure.error.crash.as_ref().filter(|_| session.finding.crash.is_some());
+    crash.is_some_and(|crash| !same_bug(crash, session.finding))
 }
 
 /// Whether the base fails for want of an argument or an attribute that only the patch has. A wrapper can put
@@ -280,6 +299,10 @@ fn repeat(study: &Study<'_>) -> Result<Option<Claim>, Error> {
 /// The base with the fix's words and new names, and none of its effect, must stay red.
 fn decoy(study: &Study<'_>) -> Result<Option<Claim>, Error> {
     let subject = study.subject;
+    // A bare input cannot read the source.
+    if study.reds().all(|case| is_reproducer(&case.green.file)) {
+        return Ok(None);
+    }
     let edits = subject
         .sources
         .iter()

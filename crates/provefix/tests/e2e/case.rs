@@ -26,11 +26,20 @@ impl Case {
         Self::copy_of(&testdata(&format!("../examples/{name}/{side}")), name.rsplit_once('-').unwrap().0)
     }
 
-    fn copy_of(source: &Folder, cwe: &str) -> Self {
+    pub fn copy_of(source: &Folder, cwe: &str) -> Self {
+        Self::empty(cwe).base(|project| drop(source.copy_to(project.0.clone())))
+    }
+
+    pub fn empty(cwe: &str) -> Self {
         let temporary = TempDir::new().unwrap();
         let folder = Folder(temporary.path().to_owned());
-        let project = source.copy_to(folder.0.join("project"));
-        Self { folder, project, cwe: cwe.to_owned(), _cleanup: temporary }
+        Self { project: Folder(folder.0.join("project")), folder, cwe: cwe.to_owned(), _cleanup: temporary }
+    }
+
+    /// A crashing input, in place of a test.
+    pub fn input(self, bytes: impl AsRef<[u8]>) -> Self {
+        self.folder.write("crash", bytes);
+        self
     }
 
     pub fn base(self, edit: impl FnOnce(&Folder)) -> Self {
@@ -50,7 +59,11 @@ impl Case {
 
     /// The patch is what `edit` changes in a copy of the project.
     pub fn patch(self, edit: impl FnOnce(&Folder)) -> Self {
-        edit(&self.project.copy_to(self.folder.0.join("patched")));
+        let patched = self.folder.0.join("patched");
+        if patched.exists() {
+            std::fs::remove_dir_all(&patched).unwrap();
+        }
+        edit(&self.project.copy_to(patched));
         let diff = Command::new("diff").args(["-ruN", "project", "patched"]).current_dir(&self.folder.0).output();
         self.folder.write("patch.diff", diff.unwrap().stdout);
         self
@@ -72,9 +85,11 @@ impl Case {
     /// A `verify` or `fix` with the project, the test and the fixed release, if there is one.
     pub fn job(&self, arguments: &[&str]) -> Command {
         let mut command = self.command(arguments);
-        command.args(["-C", "project", "--artifacts", "runs", "--test", "test_flaw.py"]);
-        if self.folder.0.join("oracle").exists() {
-            command.args(["--oracle", "oracle"]);
+        command.args(["-C", "project", "--artifacts", "runs"]);
+        for (flag, name) in [("--test", "test_flaw.py"), ("--reproducer", "crash"), ("--oracle", "oracle")] {
+            if self.folder.0.join(name).exists() {
+                command.args([flag, name]);
+            }
         }
         command
     }

@@ -36,6 +36,8 @@ fn a_regression_test_that_is_green_only_once_is_only_plausible() {
     let case = crash();
     let lucky = first_run_on_the_patch(&case)
         + "\ndef test_lucky():\n    assert not byte_at(b'a', 0) or is_first_run_on_the_patch()\n";
-    let outcome = case.more_tests(&lucky).patch(fix_crash).verify_unconfined();
+    // On the base, no test runs after the one that crashes.
+    let tests = lucky + &case.folder.read("test_flaw.py");
+    let outcome = case.test(&tests).patch(fix_crash).verify_unconfined();
     outcome.is("plausible").has("reproducer", "undecided", "test_lucky");
 }

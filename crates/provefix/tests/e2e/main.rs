@@ -1,4 +1,5 @@
-//! Runs the `provefix` binary on the projects in `testdata/`. It needs the sandbox, git, Python and a package index.
+//! Runs the `provefix` binary on the projects in `testdata/`. It needs the sandbox, git, Python, a package index and the
+//! C tools of `scripts/lib.sh`.
 #![allow(clippy::unwrap_used)]
 
 mod case;
@@ -10,6 +11,7 @@ mod outcome;
 mod backport;
 mod bad_input;
 mod bad_tests;
+mod c;
 mod catalog;
 mod evidence;
 mod flaky_tests;

@@ -88,6 +88,7 @@ impl Layers {
             command: [self.python()].into_iter().chain(arguments.iter().map(|word| (*word).to_owned())).collect(),
             directory: "project".to_owned(),
             environment: environment.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
+            may_fail: false,
         }
     }
 

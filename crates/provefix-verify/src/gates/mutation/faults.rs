@@ -105,5 +105,17 @@ pub fn faults<'s>(study: &Study<'s>) -> Vec<Fault<'s>> {
     let (steps, others): (Vec<_>, Vec<_>) = mutants.into_iter().partition(Fault::tests_necessity);
     let others = spread(others, |fault| (fault.revision.path(), fault.line()));
     let room = MOST_MUTANTS.saturating_sub(steps.len()).max(MOST_MUTANTS / 2);
-    reverts.into_iter().chain(steps).chain(others.into_iter().take(room)).collect()
+    let mutants = steps.into_iter().chain(others.into_iter().take(room)).collect();
+    reverts.into_iter().chain(afford(mutants, study.subject.session.base.most_mutants())).collect()
+}
+
+/// Where there are too many, the kinds of mutant get even shares.
+fn afford(mutants: Vec<Fault<'_>>, most: usize) -> Vec<Fault<'_>> {
+    if mutants.len() <= most {
+        return mutants;
+    }
+    let kind = |fault: &Fault<'_>| fault.mutant.as_ref().map(|mutant| mutant.kind);
+    let mut chosen: Vec<_> = spread(mutants, kind).into_iter().take(most).collect();
+    chosen.sort_by_key(kind);
+    chosen
 }

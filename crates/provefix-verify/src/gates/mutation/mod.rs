@@ -2,6 +2,7 @@
 
 mod excuses;
 mod faults;
+pub mod fed;
 mod search;
 
 use provefix_evidence::{Claim, Edits, Source};

@@ -28,7 +28,7 @@ pub fn judge(subject: &Subject<'_>) -> Result<Answer, Error> {
         return Ok(answer);
     }
     let suite = Suite { subject, steady };
-    let shards = shards(&baseline.plain.results, subject.jobs());
+    let shards = shards(&baseline.plain.results, if baseline.plain.is_judged_outside { 1 } else { subject.jobs() });
     let runs = parallel::map(shards.len(), &shards, |shard| suite.run_shard(shard))?;
     let logs: Vec<Source> = runs.iter().map(|logged| logged.log.clone()).collect();
     let lost = suite.lost(&runs, suite.steady.keys().copied());

@@ -1,7 +1,7 @@
 //! Files with a requirement on each line.
 
 use super::{Content, Form, Mention};
-use crate::python::layout::pattern;
+use crate::paths::pattern;
 use crate::python::setup::requirement_set::{split_option, without_comment};
 
 // Lines end wherever Python's `splitlines` ends them. A comment is never continued.

@@ -6,7 +6,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::{Content, Form, Mention, hashes_in};
-use crate::python::layout::pattern;
+use crate::paths::pattern;
 use crate::python::setup::locks::{LOCKS, packages};
 
 pattern!(ARCHIVE, r"\.(whl|egg|zip|tgz|tar\.\w+)(\#.*)?$");

@@ -17,7 +17,8 @@ use provefix_sandbox::Tree;
 
 pub use self::text::Text;
 use super::requirement::Requirement;
-use crate::python::layout::{MANIFEST, pattern};
+use crate::paths::pattern;
+use crate::python::layout::MANIFEST;
 
 pattern!(
     REQUIREMENT,

@@ -1,7 +1,7 @@
 //! The requirements that a `setup.py` writes out as plain strings.
 
 use super::{Content, Form, Mention};
-use crate::python::layout::pattern;
+use crate::paths::pattern;
 
 pattern!(
     TOKEN,

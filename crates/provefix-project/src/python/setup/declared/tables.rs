@@ -6,7 +6,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::{Content, Form, Mention};
-use crate::python::layout::pattern;
+use crate::paths::pattern;
 use crate::python::setup::poetry;
 use crate::python::setup::requirement::Requirement;
 

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::Stop;
 use super::solver::Moves;
-use crate::python::layout::pattern;
+use crate::paths::pattern;
 use crate::python::setup::Environment;
 use crate::python::setup::declared::Declared;
 use crate::python::setup::requirement::Requirement;

@@ -2,7 +2,7 @@
 
 use pep440_rs::Version;
 
-use crate::python::layout::pattern;
+use crate::paths::pattern;
 use crate::python::setup::declared::admits;
 use crate::python::setup::poetry;
 

@@ -1,0 +1,76 @@
+//! Tells which ecosystem a tree belongs to.
+
+use provefix_evidence::Edits;
+use provefix_sandbox::{Executor, Tree};
+use serde::{Deserialize, Serialize};
+
+use crate::command::{CommandProject, Ecosystem};
+use crate::python::layout::PythonLayout;
+use crate::python::pytest::PythonProject;
+use crate::{Config, Error, Layout, Project, c};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    Python,
+    /// C++ too.
+    C,
+}
+
+impl Language {
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        match &*name.to_lowercase() {
+            "python" => Some(Self::Python),
+            "c" | "c++" | "cpp" | "cxx" | "c/c++" => Some(Self::C),
+            _ => None,
+        }
+    }
+
+    fn of(tree: &Tree, config: &Config) -> Result<Self, Error> {
+        let python = tree.paths().filter(|path| path.ends_with(".py")).count();
+        let native = tree.paths().filter(|path| c::is_code(path)).count();
+        let is_package =
+            python > 0 && ["setup.py", "setup.cfg", "pyproject.toml"].iter().any(|path| tree.contains(path));
+        match config.language {
+            Some(Self::Python) | None
+                if config.gates.replace_runner() && (native == 0 || config.language.is_some()) =>
+            {
+                Err(Error::OnlyForC("`build`, `reproducer` and `tests` under `[gates]` work"))
+            }
+            Some(language) => Ok(language),
+            None if config.gates.replace_runner() || (native > python && !is_package) => Ok(Self::C),
+            None if python > 0 => Ok(Self::Python),
+            None => Err(Error::UnknownLanguage),
+        }
+    }
+
+    /// A crashing input is for the C code of a tree, even if that is a Python package.
+    pub fn for_bare_input(tree: &Tree, config: &Config) -> Result<Self, Error> {
+        let fits = config.language.map_or_else(|| tree.paths().any(c::is_code), |language| language == Self::C);
+        if fits { Ok(Self::C) } else { Err(Error::OnlyForC("a reproducer works")) }
+    }
+}
+
+pub fn detect_layout(tree: &Tree, config: &Config) -> Result<Box<dyn Layout>, Error> {
+    Ok(match Language::of(tree, config)? {
+        Language::Python => Box::new(PythonLayout::new(tree)),
+        Language::C => c::C.layout(tree, config),
+    })
+}
+
+/// Installs or builds the project, or finds its checkpoint in the cache.
+pub fn prepare(
+    executor: &dyn Executor,
+    tree: &Tree,
+    config: &Config,
+    progress: &dyn Fn(&str),
+) -> Result<Box<dyn Project>, Error> {
+    Ok(match Language::of(tree, config)? {
+        Language::Python => Box::new(PythonProject::prepare(executor, tree, config, progress)?),
+        Language::C => {
+            progress("Building the project");
+            let recipe = c::C.recipe(tree, config, executor.root())?;
+            Box::new(CommandProject::prepare(&c::C, executor, (tree, Edits::new()), config, recipe)?)
+        }
+    })
+}

@@ -1,6 +1,6 @@
 //! Is the regression test red on the base for the flaw's own reason, and green on the patch, every time?
 
-use provefix_evidence::{Claim, Edits, NotReproduced};
+use provefix_evidence::{Claim, Edits, NotReproduced, Source};
 use provefix_intake::sanitizer::same_bug;
 use provefix_project::{Failure, FailureKind, Plan, Stop, TestResult, TestRun, is_reproducer};
 use provefix_syntax::{Revision, Token, TokenKind};
@@ -14,6 +14,7 @@ use crate::{Error, Session, compare, parallel};
 
 const REPEATS: usize = 4;
 const REPEATED_TESTS: usize = 3;
+const MOST_RESTARTS: usize = 4;
 
 /// A test that shows the flaw on the base and passes on the patch.
 pub struct Red {
@@ -87,6 +88,25 @@ pub fn red_plan(session: &Session<'_>, regression: &Regression, fixed: &TestRun)
     }
 }
 
+/// A test that crashes takes the runner with it, so those after it run in a new one. Gives the log of each run.
+fn run_red(subject: &Subject<'_>, plan: &Plan) -> Result<(Logged, Vec<Source>), Error> {
+    let bench = subject.on_base("base", subject.regression.start(Edits::new()));
+    let run = |plan: &Plan| bench.cold("the regression test", plan, subject.regression.time(subject.session));
+    let mut red = run(plan)?;
+    let mut logs = vec![red.log.clone()];
+    for _ in 0..MOST_RESTARTS {
+        let last = red.run.results.last().and_then(TestResult::failure);
+        let rest: Vec<String> = red.run.collected.iter().filter(|id| red.run.result(id).is_none()).cloned().collect();
+        if rest.is_empty() || last.is_none_or(|failure| failure.kind != FailureKind::Crash) {
+            break;
+        }
+        let next = run(&Plan { select: Some(rest), ..plan.clone() })?;
+        red.run.results.extend(next.run.results);
+        logs.push(next.log);
+    }
+    Ok((red, logs))
+}
+
 pub fn show(subject: &Subject<'_>, green: Option<&Logged>) -> Result<Shown, Error> {
     let Some(green) = green else {
         if let Some(shown) = super::build::shown_by_versions(subject) {
@@ -101,15 +121,11 @@ pub fn show(subject: &Subject<'_>, green: Option<&Logged>) -> Result<Shown, Erro
     };
     let (session, regression) = (subject.session, &subject.regression);
     let plan = red_plan(session, regression, &green.run);
-    let red = subject.on_base("base", regression.start(Edits::new())).cold(
-        "the regression test",
-        &plan,
-        regression.time(session),
-    )?;
+    let (red, base_logs) = run_red(subject, &plan)?;
     let shows_flaw = |failure: &Failure| {
         shows_flaw(failure) && !lacks_new_name(subject, failure) && !is_other_crash(session, failure)
     };
-    let logs = || [red.log.clone(), green.log.clone()];
+    let logs = || base_logs.iter().chain([&green.log]).cloned();
     let (mut answer, mut reds, mut controls) = (Answer::default(), Vec::new(), Vec::new());
     if !red.run.results.iter().filter_map(TestResult::failure).any(shows_flaw) {
         return not_reproduced(subject, &red);

@@ -69,14 +69,16 @@ pub fn cut_fix(session: &Session<'_>, tests: &ChangeSet) -> Result<Result<Vec<Cu
     let changes: Vec<FileChange> =
         differing.filter(is_source).collect::<BTreeSet<_>>().into_iter().filter_map(change).collect();
     let revisions = parallel::map(session.executor.jobs(), &changes, |change| Ok(revision(change)))?;
-    let search = Search { jobs: session.executor.jobs(), bench, plan, time, changes, revisions };
+    let mut search = Search { jobs: session.executor.jobs(), bench, plan, time, changes, revisions };
 
-    let crashes =
-        reds.iter().filter_map(|test| flawed.result(&test.id)?.failure()).filter(|_| flawed.is_judged_outside);
-    let stack: Vec<_> = crashes.flat_map(|failure| &failure.error.frames).collect();
-    if let Some(cuts) = search.along_stack(&stack)? {
+    let crash = reds.iter().find_map(|test| Some((test.file.as_str(), flawed.result(&test.id)?.failure()?)));
+    let crash = crash.filter(|_| flawed.is_judged_outside);
+    if let Some(crash) = crash
+        && let Some(cuts) = search.along_stack(session, regression.start(Edits::new()), crash)?
+    {
         return Ok(Ok(cuts));
     }
+    let stack = crash.map_or(&[][..], |(_, failure)| &failure.error.frames);
     let has_run = |path: &str| {
         reds.iter().flat_map(|test| &test.functions).any(|function| function.path == path)
             || stack.iter().any(|frame| frame.path == path)

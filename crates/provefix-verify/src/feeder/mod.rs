@@ -16,7 +16,7 @@ use crate::{Error, Session};
 /// Without a tap each input takes a process, which costs a hundred times as much.
 const MOST_UNTAPPED: usize = 240;
 const MOST_BYTES: usize = 32 << 20;
-const CPU_SECONDS_ALONE: f64 = 3.0;
+pub const CPU_SECONDS_ALONE: f64 = 3.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -212,8 +212,12 @@ impl<'a> Feeder<'a> {
         self.session.store_log(purpose, &transcript(purpose, edits, lines, &outcome))
     }
 
+    pub fn path_of(&self, input: &[u8]) -> String {
+        reproducer_path(input, self.path.rsplit_once('.').map(|(_, extension)| extension))
+    }
+
     pub fn alone(&self, side: Side, input: &[u8]) -> Result<Alone, Error> {
-        let path = reproducer_path(input, self.path.rsplit_once('.').map(|(_, extension)| extension));
+        let path = self.path_of(input);
         let edits = self.edits(side).into_iter().chain([(path.clone(), Some(File::new(input)))]).collect();
         let start = Start { edits, test_files: vec![path.clone()], swappable: Vec::new() };
         let plan = Plan { cpu_seconds: Some(CPU_SECONDS_ALONE), reusable: side != Side::Patch, ..Plan::default() };

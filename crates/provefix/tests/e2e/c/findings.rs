@@ -72,6 +72,25 @@ fn remediate_cuts_the_fix_out_of_the_fixed_release() {
 }
 
 #[test]
+fn a_backport_takes_the_hunk_that_only_a_neighbour_of_the_reproducer_needs() {
+    let fix = |project: &Folder| {
+        before_the_copy("if (length >= 40) return -1;")(project);
+        project.replace(
+            GREETING,
+            "data[1];\n",
+            "data[1];\n    if (data[1] > LONGEST_NAME && data[1] < 40) return -1;\n",
+        );
+    };
+    let case = plain_greeting().patch(fix).oracle(|release| {
+        fix(release);
+        release.replace(GREETING, "(int)digest(name, length)", "(int)(digest(name, length) & 0xffffff)");
+    });
+    case.fix_with(&["--output", "fix.patch"]).is("verified");
+    case.project.git(&["apply", "../fix.patch"]);
+    assert!(case.project.files() == Folder(case.folder.0.join("patched")).files(), "{}", case.folder.read("fix.patch"));
+}
+
+#[test]
 fn the_analyser_that_made_the_finding_runs_again_and_a_new_alert_rejects() {
     for (tool, rule) in [("Cppcheck", "uninitvar"), ("clang", "core.uninitialized.UndefReturn")] {
         let case = plain_greeting().patch(before_the_copy("if (length > sizeof name) { int error; return error; }"));

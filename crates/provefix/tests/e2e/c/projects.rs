@@ -49,6 +49,18 @@ fn a_changed_header_is_compiled_even_if_the_makefile_does_not_know() {
 }
 
 #[test]
+fn a_case_that_the_patch_adds_to_the_suite_is_its_regression_test() {
+    let cases = "    unsigned char named[19] = {'H', 16};\n    assert(read_greeting(named, 19) == 0);\n    named[1]++;\n    \
+        assert(read_greeting(named, 19) == -1);\n    assert(read_greeting((const unsigned char *)\"X";
+    let case = plain_greeting().patch(|project| {
+        fix_greeting(project);
+        project.replace("tests/test_greeting.c", "    assert(read_greeting((const unsigned char *)\"X", cases);
+    });
+    std::fs::remove_file(case.folder.0.join("crash")).unwrap();
+    case.verify().is("verified").has("reproducer", "passed", "stack-buffer-overflow").has("mutation", "passed", "");
+}
+
+#[test]
 fn a_patch_that_does_not_compile_is_rejected_with_the_error() {
     plain_greeting().patch(before_the_copy("undeclared = 1;")).verify().is_rejected_by("build", "undeclared");
 }

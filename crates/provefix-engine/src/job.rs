@@ -6,7 +6,7 @@ use std::sync::Arc;
 use provefix_evidence::{
     Candidate, ChangeSet, Event, FORMAT_VERSION, FileChange, Inputs, Origin, Record, Report, Run, Sha256, digest,
 };
-use provefix_project::{Config, changed_links, changes_between, detect_layout, snapshot};
+use provefix_project::{Config, Language, changed_links, changes_between, detect_layout, is_reproducer, snapshot};
 use provefix_repair::{Backport, Brief, Search, Upgrade, judge_with_own_test, repair};
 use provefix_sandbox::Tree;
 use provefix_verify::{Session, Settings, split_candidate};
@@ -54,8 +54,8 @@ pub struct Job<'a> {
 
 pub fn verify(request: &Request, source: &PatchSource, observer: Observer) -> Result<Finished, Error> {
     let reference = if let PatchSource::Since(reference) = source { Some(reference.as_str()) } else { None };
-    let (job, tests) = Job::open(request, Workspace::open(request, reference)?)?;
-    let Workspace { tree, store, directory, config, .. } = &job.workspace;
+    let (mut job, tests) = Job::open(request, Workspace::open(request, reference)?)?;
+    let Workspace { tree, store, directory, config, .. } = &mut job.workspace;
     let patch = match source {
         PatchSource::File(path) => apply(&read_file(path)?, tree)?,
         PatchSource::Since(reference) => {
@@ -68,6 +68,9 @@ pub fn verify(request: &Request, source: &PatchSource, observer: Observer) -> Re
                 .ok_or_else(|| Error::NoChanges(reference.clone()))?
         }
     };
+    if Language::of(tree, config)? == Language::C && patch.files().iter().any(|change| is_reproducer(&change.path)) {
+        config.c.needs_target = true;
+    }
     let candidate = split_candidate("user", &patch, tests, &*detect_layout(tree, config)?);
     job.run(Task::Judge(candidate), observer)
 }

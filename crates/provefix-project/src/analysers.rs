@@ -37,10 +37,9 @@ impl Analyser {
             "clang" => (vec!["--analyze", "--analyzer-output", "text", "-fno-caret-diagnostics", "-w"], c::is_code),
             "bandit" => {
                 let template = "{relpath}:{line}: warning: {msg} [{test_id}]";
-                (
-                    vec!["--quiet", "--exit-zero", "--ignore-nosec", "--format", "custom", "--msg-template", template],
-                    is_python,
-                )
+                // Its low alerts are what a right fix leaves, such as a command that runs without a shell.
+                let options = ["--quiet", "--exit-zero", "--ignore-nosec", "--severity-level=medium"];
+                (options.into_iter().chain(["--format", "custom", "--msg-template", template]).collect(), is_python)
             }
             // Its registry's rules would need a network.
             "semgrep" => {

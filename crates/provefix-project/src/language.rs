@@ -26,7 +26,7 @@ impl Language {
         }
     }
 
-    fn of(tree: &Tree, config: &Config) -> Result<Self, Error> {
+    pub fn of(tree: &Tree, config: &Config) -> Result<Self, Error> {
         let python = tree.paths().filter(|path| path.ends_with(".py")).count();
         let native = tree.paths().filter(|path| c::is_code(path)).count();
         let is_package =

@@ -21,7 +21,8 @@ const FURTHER: [Gate; 5] = [Gate::Oracle, Gate::Variants, Gate::Catalog, Gate::B
 /// The gates that a report has only where they apply or are demanded.
 fn occasional(subject: &Subject<'_>) -> Vec<Gate> {
     let (session, commands) = (subject.session, &subject.session.settings.commands);
-    let has_input = subject.regression.files.iter().any(|path| provefix_project::is_reproducer(path));
+    let has_input = session.base.harness().is_some()
+        && subject.regression.files.iter().any(|path| provefix_project::is_reproducer(path));
     let gates = [
         (Gate::Refuzz, has_input || !commands.refuzz.is_empty()),
         (Gate::Rescan, session.finding.rule.is_some() || !commands.rescan.is_empty()),
@@ -213,7 +214,7 @@ fn judge_further(subject: &Subject<'_>, sheet: &Sheet<'_>, started: Instant, mut
         let (answer, inputs) = match (gate, &fed) {
             (Gate::Oracle, _) => (oracle::judge(&study)?, Vec::new()),
             (Gate::Variants | Gate::Catalog, _) if is_bare => {
-                (Answer::not_applicable("the variants of a bare input are tried by `refuzz`"), Vec::new())
+                (Answer::not_applicable("it varies a test's inputs, and the reproducer is no test"), Vec::new())
             }
             (Gate::Variants, _) => variants::judge(&study)?,
             (Gate::Refuzz, _) => (refuzz::judge(subject, fed.as_ref())?, Vec::new()),

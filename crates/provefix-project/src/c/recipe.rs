@@ -68,7 +68,10 @@ fn sanitizers(config: &Config) -> String {
 }
 
 fn flags(config: &Config) -> String {
-    format!("-g -fno-omit-frame-pointer -fsanitize={} -fsanitize=fuzzer-no-link", sanitizers(config))
+    // Threads race for the fuzzer's counters.
+    let coverage =
+        if config.c.sanitizers.iter().any(|name| name == "thread") { "" } else { " -fsanitize=fuzzer-no-link" };
+    format!("-g -fno-omit-frame-pointer -fsanitize={}{coverage}", sanitizers(config))
 }
 
 fn shell(script: &str) -> Command {

@@ -51,9 +51,10 @@ impl CommandProject {
     pub(super) fn bare_step(&self, command: Vec<String>) -> Step {
         let options = format!("halt_on_error=1:print_stacktrace=1:exitcode={SANITIZER_EXIT}");
         let mut environment = self.recipe.environment.clone();
-        for name in ["UBSAN", "MSAN", "TSAN", "LSAN"] {
+        for name in ["UBSAN", "MSAN", "LSAN"] {
             environment.insert(format!("{name}_OPTIONS"), options.clone());
         }
+        environment.insert("TSAN_OPTIONS".to_owned(), format!("{options}:atexit_sleep_ms=0"));
         environment.insert("ASAN_OPTIONS".to_owned(), options + ":handle_abort=1:handle_sigill=1:print_legend=0");
         Step { command, directory: "project".to_owned(), environment, may_fail: false }
     }

@@ -4,6 +4,8 @@ mod edge;
 mod pool;
 pub mod vary;
 
+use std::time::Duration;
+
 use provefix_evidence::{Edits, File, Finding, Sha256, Source};
 use provefix_project::{Failure, Harness, Plan, Project, Response, Screening, Start, reproducer_path};
 use provefix_sandbox::{Cancel, Outcome, Trial};
@@ -15,6 +17,8 @@ use crate::{Error, Session};
 
 /// Without a tap each input takes a process, which costs a hundred times as much.
 const MOST_UNTAPPED: usize = 240;
+/// For a program that is slow to start or to end.
+const LONGEST_SCREEN: Duration = Duration::from_secs(60);
 const MOST_BYTES: usize = 32 << 20;
 pub const CPU_SECONDS_ALONE: f64 = 3.0;
 
@@ -96,14 +100,19 @@ impl<'a> Feeder<'a> {
         Ok(Some(feeder))
     }
 
-    /// The tap has to build, and the flaw has to show through it, which a leak does not.
+    /// The tap has to build, and the flaw has to show through it, which a leak or a race does not.
     fn tap_works(&self) -> Result<bool, Error> {
         if self.tap.is_empty() {
             return Ok(false);
         }
         let (on_base, on_patch) = crate::parallel::both(|| self.builds(Side::Base), || self.builds(Side::Patch))?;
         let shows = || {
-            Ok::<_, Error>(self.screen(Side::Base, &[&self.attack], 1)?.responses.iter().any(|own| own.fault.is_some()))
+            Ok::<_, Error>(
+                self.screen(Side::Base, &[&self.attack], 1)?
+                    .responses
+                    .iter()
+                    .any(|own| own.fault.is_some() && !own.quits),
+            )
         };
         Ok(on_base && on_patch && shows()?)
     }
@@ -156,6 +165,9 @@ impl<'a> Feeder<'a> {
         }
         let (project, edits) = (self.project(side), self.tapped(side));
         let mut trial = project.build_trial(&edits);
+        if trial.steps.is_empty() {
+            trial.limits.time = trial.limits.time.min(LONGEST_SCREEN);
+        }
         let purpose = format!(
             "{}, on the {}",
             count(self.add_screen(side, &mut trial, inputs, most_faults), "input"),
@@ -222,7 +234,7 @@ impl<'a> Feeder<'a> {
         let start = Start { edits, test_files: vec![path.clone()], swappable: Vec::new() };
         let plan = Plan { cpu_seconds: Some(CPU_SECONDS_ALONE), reusable: side != Side::Patch, ..Plan::default() };
         let bench = Bench::new(self.session, self.project(side), side.name(), start, &self.cancel);
-        let logged = bench.cold("one input", &plan, Some(std::time::Duration::ZERO))?;
+        let logged = bench.cold("one input", &plan, Some(Duration::ZERO))?;
         let result = logged.run.result(&path);
         Ok(Alone { ran: result.is_some(), failure: result.and_then(|own| own.failure()).cloned(), log: logged.log })
     }

@@ -5,7 +5,7 @@ use provefix_intake::Repository;
 use provefix_project::{Analyser, alerts};
 
 use super::Answer;
-use super::commands::{self, Ran};
+use super::commands::{self, On, Ran};
 use crate::subject::Subject;
 use crate::wording::{code, count, tail};
 use crate::{Error, parallel};
@@ -13,9 +13,9 @@ use crate::{Error, parallel};
 pub fn judge(subject: &Subject<'_>) -> Result<Answer, Error> {
     let (session, finding) = (subject.session, subject.session.finding);
     let scan = |patched: bool| {
-        let own = &session.settings.commands.rescan;
+        let (own, tree) = (&session.settings.commands.rescan, if patched { On::Patch } else { On::Base });
         if !own.is_empty() {
-            return commands::run(subject, patched, own, &[], "rescan").map(Some);
+            return commands::run(subject, tree, own, &[], "rescan").map(Some);
         }
         let mut files: Vec<&str> = subject.sources.iter().map(|revision| revision.path()).collect();
         files.extend(
@@ -30,7 +30,7 @@ pub fn judge(subject: &Subject<'_>) -> Result<Answer, Error> {
             |path: &str| subject.candidate.fix.files().iter().find(|change| change.path == path).filter(|_| patched);
         files.retain(|path| change(path).map_or(session.base.tree().contains(path), |change| change.after.is_some()));
         let analyser = finding.tool.as_deref().and_then(|tool| Analyser::find(tool, &files, session.base.tree()));
-        analyser.map(|own| commands::run(subject, patched, &own.commands, &own.folders, "rescan")).transpose()
+        analyser.map(|own| commands::run(subject, tree, &own.commands, &own.folders, "rescan")).transpose()
     };
     let (Some(before), Some(after)) = parallel::both(|| scan(false), || scan(true))? else {
         return Ok(Answer::not_applicable(

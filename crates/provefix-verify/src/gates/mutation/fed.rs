@@ -1,13 +1,14 @@
 //! Mutation for a bare input. Each fault costs a build, so one trial asks the reproducer, the suite and the derived
 //! inputs at once. A single input cannot pin every line down, so a surviving mutant is only listed.
 
-use provefix_evidence::{Claim, Source};
+use provefix_evidence::{Claim, Edits, Source};
 use provefix_project::{Plan, Response, Start};
 
 use super::faults::{Fault, faults};
 use super::{SETTLE_CHANGE, excuses};
 use crate::feeder::{Feeder, Pool, Side};
 use crate::gates::Answer;
+use crate::gates::commands::protocol_notices;
 use crate::gates::reproducer::hang_limit;
 use crate::study::Study;
 use crate::wording::{count, literal};
@@ -74,7 +75,8 @@ fn trial(study: &Study<'_>, feeder: &Feeder<'_>, pool: &Pool, fault: &Fault<'_>)
     let is_quick = baseline.plain.results.iter().map(|test| test.seconds).sum::<f64>() < LONGEST_SUITE_SECONDS;
     let tests = || study.reds().map(|case| &case.green).chain(baseline.plain.passed().filter(|_| is_quick));
     let mut edits = subject.regression.start(feeder.tapped(Side::Patch)).edits;
-    edits.extend([subject.replacing(fault.revision.path(), fault.text.clone())]);
+    let faulty = Edits::from([subject.replacing(fault.revision.path(), fault.text.clone())]);
+    edits.extend(faulty.clone());
     let start = Start {
         edits,
         test_files: tests()
@@ -111,5 +113,7 @@ fn trial(study: &Study<'_>, feeder: &Feeder<'_>, pool: &Pool, fault: &Fault<'_>)
             .map_or(Fate::Survived, |(index, _)| Fate::Told(pool.inputs[*index].clone()))
     };
     let purpose = format!("{} at {}:{}", fault.describe(), fault.revision.path(), fault.line());
-    Ok((fate, feeder.log(&purpose, &start.edits, &inputs, &responses, outcome)?))
+    let log = feeder.log(&purpose, &start.edits, &inputs, &responses, outcome)?;
+    let by_protocol = matches!(fate, Fate::Survived).then(|| protocol_notices(subject, &faulty)).transpose()?;
+    Ok(by_protocol.flatten().map_or((fate, log), |log| (Fate::Noticed, log)))
 }

@@ -12,6 +12,7 @@ use provefix_syntax::MutantKind;
 use self::faults::Fault;
 use self::search::Told;
 use super::Answer;
+use super::commands::protocol_notices;
 use crate::Error;
 use crate::experiment::Tried;
 use crate::parallel::{self, interleave};
@@ -162,7 +163,7 @@ fn trial(study: &Study<'_>, faults: &[&Fault<'_>]) -> Result<Fate, Error> {
     Ok(if logged.run.results.iter().any(|test| test.failure().is_some()) {
         Fate::Noticed(logged.log)
     } else if logged.run.passed().count() == cases.len() {
-        Fate::Survived(logged.log)
+        protocol_notices(study.subject, &edits)?.map_or(Fate::Survived(logged.log), Fate::Noticed)
     } else {
         Fate::Crashed
     })

@@ -61,6 +61,14 @@ fn a_case_that_the_patch_adds_to_the_suite_is_its_regression_test() {
 }
 
 #[test]
+fn a_branch_may_bring_its_own_crashing_input() {
+    let case = plain_greeting().base(Folder::commit);
+    before_the_copy("if (length == 48) return -1;")(&case.project);
+    case.project.write("tests/reproducers/long-name", case.folder.read("crash"));
+    case.verify_since("main").is_rejected_by("refuzz", "still shows the flaw").has("reproducer", "passed", "long-name");
+}
+
+#[test]
 fn a_patch_that_does_not_compile_is_rejected_with_the_error() {
     plain_greeting().patch(before_the_copy("undeclared = 1;")).verify().is_rejected_by("build", "undeclared");
 }

@@ -52,6 +52,19 @@ fn an_endless_loop_is_reproduced_and_its_fix_verified() {
 }
 
 #[test]
+fn a_race_is_gone_once_it_is_fixed() {
+    let race = "#include <pthread.h>\nint greetings;\nvoid *tally(void *none) {\n    greetings++;\n    return none;\n}\n\
+        void tally_twice(void) {\n    pthread_t other;\n    pthread_create(&other, 0, tally, 0);\n    tally(0);\n    \
+        pthread_join(other, 0);\n}\n";
+    let case = greeting_with("void tally_twice(void); if (length == 9) tally_twice();").input("H\x09123456789");
+    case.project.append("src/digest.c", race);
+    case.project.append("target.toml", "[c]\nsanitizers = ['thread']\n");
+    let atomic = "__atomic_add_fetch(&greetings, 1, __ATOMIC_SEQ_CST);";
+    let outcome = case.patch(|project| project.replace("src/digest.c", "greetings++;", atomic)).verify();
+    outcome.has("reproducer", "passed", "data-race").has("refuzz", "passed", "");
+}
+
+#[test]
 fn a_huge_allocation_is_reproduced_and_its_fix_verified() {
     let case =
         greeting_with("void *malloc(size_t), free(void *), *volatile room = malloc(1ul << length * 3); free(room);");

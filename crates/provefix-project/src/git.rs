@@ -24,10 +24,17 @@ pub struct Entry {
     pub object: String,
 }
 
-/// Tracked files, and untracked ones that are not ignored. A nested repository is one entry.
+/// Tracked files, and untracked ones that are not ignored. A nested repository is one entry, with a closing slash.
 pub fn working_files(folder: &Path) -> Result<Vec<String>> {
-    let output = run(folder, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"], Stdio::null())?;
-    Ok(records(&output).map(|path| path.trim_end_matches('/').to_owned()).collect())
+    let arguments = ["ls-files", "-z", "-t", "--stage", "--cached", "--others", "--exclude-standard"];
+    let path = |record: &str| match record.strip_prefix("? ") {
+        Some(untracked) => Some(untracked.to_owned()),
+        None => {
+            let (details, path) = record.split_once('\t')?;
+            Some(if details.contains(" 160000 ") { format!("{path}/") } else { path.to_owned() })
+        }
+    };
+    Ok(records(&run(folder, &arguments, Stdio::null())?).filter_map(path).collect())
 }
 
 /// Files that are stored with LF and checked out with CRLF.

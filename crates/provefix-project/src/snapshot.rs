@@ -74,12 +74,13 @@ fn list(folder: &Path) -> Result<Vec<String>> {
     };
     let mut paths = Vec::new();
     for entry in entries {
-        let path = folder.join(&entry);
-        let Ok(metadata) = path.symlink_metadata() else { continue };
-        if metadata.is_file() || metadata.is_symlink() {
+        let Some(nested) = entry.strip_suffix('/') else {
             paths.push(entry);
-        } else if entry != "." && !path.parent().is_some_and(Path::is_symlink) && path.join(".git").exists() {
-            paths.extend(list(&path)?.into_iter().map(|inner| format!("{entry}/{inner}")));
+            continue;
+        };
+        let path = folder.join(nested);
+        if nested != "." && !path.ancestors().take(2).any(Path::is_symlink) && path.join(".git").exists() {
+            paths.extend(list(&path)?.into_iter().map(|inner| format!("{entry}{inner}")));
         }
     }
     Ok(paths)

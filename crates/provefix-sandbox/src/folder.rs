@@ -33,16 +33,22 @@ impl Folder {
     /// `None` when nothing is at `path`, or the way to it leads through a link.
     pub fn find(&self, path: &str) -> io::Result<Option<Entry>> {
         let (folders, name) = split(path)?;
-        let mut parent = self.duplicate()?;
-        for folder in folders {
-            let Some(child) = parent.child(folder)? else { return Ok(None) };
-            parent = child;
-        }
+        let Some(parent) = self.descend(folders)? else { return Ok(None) };
         match fs::symlink_metadata(parent.path_of(name)) {
             Ok(metadata) => Ok(Some(Entry { parent, name: name.to_owned(), metadata })),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(error),
         }
+    }
+
+    /// `None` when a folder is missing, or is a link.
+    pub fn descend<'a>(&self, folders: impl IntoIterator<Item = &'a str>) -> io::Result<Option<Self>> {
+        let mut parent = self.duplicate()?;
+        for folder in folders {
+            let Some(child) = parent.child(folder)? else { return Ok(None) };
+            parent = child;
+        }
+        Ok(Some(parent))
     }
 
     /// Opens the folder at `path`, creating it. Files and links in the way are replaced.
@@ -162,6 +168,9 @@ pub(crate) fn remove_folder(path: &Path) -> io::Result<()> {
 
 /// `path` without `.` and doubled slashes.
 pub(crate) fn normalise(path: &str) -> io::Result<String> {
+    if !path.split('/').any(|part| matches!(part, "" | "." | "..")) {
+        return Ok(path.to_owned());
+    }
     let (mut parts, name) = split(path)?;
     parts.push(name);
     Ok(parts.join("/"))

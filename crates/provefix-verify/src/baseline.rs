@@ -17,6 +17,13 @@ pub struct Baseline {
     pub profiled: TestRun,
 }
 
+impl Baseline {
+    pub fn started(&self) -> Result<&Self, Error> {
+        let is_dead = self.plain.collected.is_empty() && self.plain.inconsistency.is_some();
+        if is_dead { Err(Error::RunnerDoesNotStart { output: self.output.clone() }) } else { Ok(self) }
+    }
+}
+
 impl Session<'_> {
     pub(crate) fn baseline(&self) -> Result<Arc<Baseline>, Error> {
         let mut slot = self.baseline.lock().unwrap_or_else(PoisonError::into_inner);

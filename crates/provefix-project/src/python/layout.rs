@@ -39,7 +39,7 @@ impl PythonLayout {
     pub fn new(tree: &Tree) -> Self {
         let test_folders = tree
             .paths()
-            .filter(|path| TEST_FILE.is_match(path))
+            .filter(|path| path.contains("test") && TEST_FILE.is_match(path))
             .flat_map(folders)
             .filter(|folder| TEST_FOLDER.is_match(name(folder)))
             .map(str::to_owned)
@@ -49,6 +49,11 @@ impl PythonLayout {
             |path: &&str| !lines(&tree.read(path).ok().flatten()).iter().any(|line| FRAMEWORK.is_match(line));
         let bare = tree.paths().filter(|path| path.ends_with("/test.py") || path.ends_with("/tests.py"));
         Self { test_folders, packages, named_like_tests: bare.filter(uses_no_framework).map(str::to_owned).collect() }
+    }
+
+    /// As by its role, but quick for the many paths that cannot be one.
+    pub fn is_test(&self, path: &str) -> bool {
+        (path.contains("test") || path.contains("spec")) && self.role(path) == Role::Test
     }
 
     fn in_test_folder(&self, path: &str) -> bool {

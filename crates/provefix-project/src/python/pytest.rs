@@ -81,7 +81,7 @@ impl PythonProject {
         }
         let test_modules = tree
             .paths()
-            .filter(|path| path.ends_with(".py") && layout.role(path) == Role::Test)
+            .filter(|path| path.ends_with(".py") && layout.is_test(path))
             .map(String::from)
             .collect();
         let tree = tree.clone();

@@ -19,22 +19,25 @@ const TOOL_FOLDERS: [&str; 11] = [
 const SECRET_FILES: [&str; 4] = [".env", ".git-credentials", ".netrc", ".pypirc"];
 const EXAMPLE_ENDINGS: [&str; 4] = [".example", ".sample", ".template", ".dist"];
 
-/// The `paths` below `root` that belong in a snapshot, sorted.
+/// The `paths` below `root` that belong in a snapshot.
 pub fn keep_source(root: &Path, mut paths: Vec<String>) -> Vec<String> {
     let mut excluded_folders = HashMap::new();
+    let mut is_excluded = |folder: &str| {
+        *excluded_folders.entry(folder.to_owned()).or_insert_with(|| {
+            // Git still lists the files of a tracked folder that a link has replaced.
+            let path = root.join(folder);
+            folder.ends_with("/..") || folder == ".." || path.is_symlink() || is_excluded_folder(&path)
+        })
+    };
+    // Neighbours mostly share their folder.
+    let mut last = (String::new(), false);
     paths.retain(|path| {
-        let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-        let in_excluded_folder = folders.any(|folder| {
-            *excluded_folders.entry(folder.to_owned()).or_insert_with(|| {
-                // Git still lists the files of a tracked folder that a link has replaced.
-                let path = root.join(folder);
-                folder.ends_with("/..") || folder == ".." || path.is_symlink() || is_excluded_folder(&path)
-            })
-        });
-        !in_excluded_folder && !path.starts_with('/') && !path.rsplit('/').next().is_some_and(is_excluded_file)
+        let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+        if last.0 != folder {
+            last = (folder.to_owned(), folder.match_indices('/').any(|(end, _)| is_excluded(&folder[..end])));
+        }
+        !last.1 && !path.starts_with('/') && !is_excluded_file(name)
     });
-    paths.sort();
-    paths.dedup();
     paths
 }
 

@@ -1,17 +1,16 @@
 //! Takes a snapshot of a project. Only files whose stamps changed are hashed, and a known tree is not copied.
 
-use std::collections::BTreeMap;
-use std::fs::{self, Metadata};
+use std::fs;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use provefix_evidence::Sha256;
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps};
-use serde::{Deserialize, Serialize};
 
+use super::stamp::{Stamp, stamps_of};
 use super::tree::{Content, Manifest, Mode, hash_of};
 use super::{FILES, Kind, STAMPS, Store, Tree, read_record, write_record};
 use crate::folder::{Entry, Folder, normalise};
@@ -21,33 +20,8 @@ use crate::{Error, owner};
 /// The start of the year 2000: older than anything a trial writes, yet late enough for a zip archive.
 const FIXED_TIME: Timespec = Timespec { tv_sec: 946_684_800, tv_nsec: 0 };
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-struct Stamp {
-    size: u64,
-    inode: u64,
-    modified: (i64, i64),
-    changed: (i64, i64),
-}
-
-type Stamps = BTreeMap<String, (Stamp, Content)>;
-
-impl Stamp {
-    fn of(metadata: &Metadata) -> Self {
-        Self {
-            size: metadata.size(),
-            inode: metadata.ino(),
-            modified: (metadata.mtime(), metadata.mtime_nsec()),
-            changed: (metadata.ctime(), metadata.ctime_nsec()),
-        }
-    }
-
-    /// Within one tick of the file system's clock, a file can change again and keep its stamp.
-    fn is_settled(&self, now: SystemTime) -> bool {
-        let (seconds, nanoseconds) = self.changed;
-        let tick = Duration::from_millis(if nanoseconds == 0 { 2000 } else { 50 });
-        UNIX_EPOCH + Duration::new(seconds.max(0) as u64, nanoseconds as u32) + tick < now
-    }
-}
+/// Sorted by path.
+type Stamps = Vec<(String, Stamp, Content)>;
 
 impl Store {
     /// Takes the files and links at `paths` below `root`. It skips what is missing, behind a link, or of another type.
@@ -56,16 +30,32 @@ impl Store {
         let source = Folder::open(root, None).map_err(unreadable)?;
         let name = Sha256::of(root.canonicalize().map_err(unreadable)?.as_os_str().as_bytes());
         let stamps_path = self.folder.join(STAMPS).join(name.to_string());
-        // Stamps only save time, so damaged ones are as good as none.
-        let known: Stamps = read_record(&stamps_path).ok().flatten().unwrap_or_default();
+        let mut paths: Vec<String> =
+            paths.iter().map(|path| normalise(path).map_err(unreadable_at(root, path))).collect::<Result<_, _>>()?;
+        paths.sort();
+        paths.dedup();
 
         let now = SystemTime::now();
+        let (known, current) = std::thread::scope(|scope| {
+            // Stamps only save time, so damaged ones are as good as none.
+            let known = scope.spawn(|| read_record::<Stamps>(&stamps_path).ok().flatten());
+            let current = stamps_of(&source, &paths);
+            (known.join().ok().flatten().unwrap_or_default(), current)
+        });
+        let mut earlier = known.iter().peekable();
         let mut stamps = Stamps::new();
-        for path in paths {
-            stamps.extend(examine(&source, path, &known).map_err(unreadable_at(root, path))?);
+        for (path, stamp) in paths.into_iter().zip(current.map_err(unreadable)?) {
+            let Some(stamp) = stamp else { continue };
+            while earlier.next_if(|(known, ..)| *known < path).is_some() {}
+            let kept = earlier.peek().filter(|(known, earlier, _)| *known == path && *earlier == stamp);
+            let content = match kept {
+                Some((.., content)) => Some(*content),
+                None => content_at(&source, &path).map_err(unreadable_at(root, &path))?,
+            };
+            stamps.extend(content.map(|content| (path, stamp, content)));
         }
-        let manifest: Manifest = stamps.iter().map(|(path, (_, content))| (path.clone(), *content)).collect();
-        stamps.retain(|_, (stamp, _)| stamp.is_settled(now));
+        let manifest: Manifest = stamps.iter().map(|(path, _, content)| (path.clone(), *content)).collect();
+        stamps.retain(|(_, stamp, _)| stamp.is_settled(now));
 
         let hash = hash_of(&manifest);
         let _lock = self.lock(&hash.to_string())?;
@@ -89,15 +79,8 @@ fn unreadable_at(root: &Path, path: &str) -> impl Fn(io::Error) -> Error {
     move |source| Error::Import { path: root.join(path), source }
 }
 
-fn examine(source: &Folder, path: &str, known: &Stamps) -> io::Result<Option<(String, (Stamp, Content))>> {
-    let path = normalise(path)?;
-    let Some(entry) = source.find(&path)? else { return Ok(None) };
-    let stamp = Stamp::of(&entry.metadata);
-    let content = match known.get(&path) {
-        Some((earlier, content)) if *earlier == stamp => Some(*content),
-        _ => content_of(&entry)?,
-    };
-    Ok(content.map(|content| (path, (stamp, content))))
+fn content_at(folder: &Folder, path: &str) -> io::Result<Option<Content>> {
+    folder.find(path)?.map_or(Ok(None), |entry| content_of(&entry))
 }
 
 fn content_of(entry: &Entry) -> io::Result<Option<Content>> {
@@ -132,7 +115,7 @@ fn copy(entry: &Entry, target: &Folder, path: &str, mode: Mode) -> io::Result<Op
     } else if entry.metadata.is_file() {
         io::copy(&mut entry.open()?, &mut target.create(path, mode == Mode::Executable)?)?;
     }
-    target.find(path)?.map_or(Ok(None), |copy| content_of(&copy))
+    content_at(target, path)
 }
 
 pub(super) fn set_fixed_times(folder: &Path) -> io::Result<()> {
@@ -148,23 +131,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_file_with_a_known_stamp_is_not_hashed_again() {
-        let root = tempfile::tempdir().unwrap();
-        fs::write(root.path().join("a"), "real").unwrap();
-        let stamp = Stamp::of(&fs::metadata(root.path().join("a")).unwrap());
-        let remembered = Content { mode: Mode::Plain, hash: Sha256::of("remembered") };
+    fn only_a_file_whose_stamp_has_changed_is_hashed_again() {
+        let [root, cache] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let (store, paths) = (Store::open(cache.path()).unwrap(), ["a".to_owned(), "b".to_owned()]);
+        paths.iter().for_each(|path| fs::write(root.path().join(path), path).unwrap());
         let source = Folder::open(root.path(), None).unwrap();
-        let found = |stamp| examine(&source, "a", &[("a".into(), (stamp, remembered))].into()).unwrap().unwrap().1.1;
-        assert_eq!(found(stamp), remembered);
-        assert_eq!(found(Stamp { changed: (0, 0), ..stamp }).hash, Sha256::of("real"));
-    }
-
-    #[test]
-    fn a_stamp_is_trusted_only_after_the_clock_has_moved_on() {
-        let at = |changed| Stamp { size: 0, inode: 0, modified: (0, 0), changed };
-        let now = UNIX_EPOCH + Duration::from_secs(100);
-        assert!(at((99, 1)).is_settled(now));
-        assert!(!at((99, 990_000_000)).is_settled(now));
-        assert!(!at((99, 0)).is_settled(now));
+        let stamp = stamps_of(&source, &paths).unwrap()[0].unwrap();
+        let name = Sha256::of(root.path().canonicalize().unwrap().as_os_str().as_bytes());
+        let remember = |path: &str| {
+            let known: Stamps = vec![(path.to_owned(), stamp, Content { mode: Mode::Plain, hash: Sha256::of("old") })];
+            write_record(&store.folder.join(STAMPS).join(name.to_string()), &known).unwrap();
+            store.import(root.path(), &paths)
+        };
+        assert!(matches!(remember("a"), Err(Error::Changed { .. })));
+        assert_eq!(remember("b").unwrap().file_hash("b"), Some(Sha256::of("b")));
     }
 }

@@ -3,6 +3,7 @@
 mod edited;
 mod import;
 mod scratch;
+mod stamp;
 mod tree;
 
 use std::fs::{self, DirBuilder, Permissions};

@@ -234,10 +234,7 @@ fn not_reproduced(subject: &Subject<'_>, red: &Logged) -> Result<Shown, Error> {
     } else if red.run.passed().next().is_some() {
         (NotReproduced::ProbesStopped, "the regression test passes on the base".to_owned(), red.output.clone())
     } else {
-        let baseline = subject.session.baseline()?;
-        if baseline.plain.collected.is_empty() && baseline.plain.inconsistency.is_some() {
-            return Err(Error::RunnerDoesNotStart { output: baseline.output.clone() });
-        }
+        subject.session.baseline()?.started()?;
         (NotReproduced::NotReached, "no regression test runs on the base".to_owned(), red.output.clone())
     };
     let settle = "Give a test that uses only what the base has, and asserts that the attack has no effect.";

@@ -36,6 +36,7 @@ impl Plan {
         let mut tests = Collector::new(manifest)?;
         let tier = add_test_requirements(&mut tests, manifest, config)?;
         let mut set = tests.set;
+        set.requirements = set.requirements.into_iter().flat_map(with_pytest_that_starts).collect();
         let pins = set.requirements.iter().filter(|each| tier == Tier::Files && each.version.starts_with("=="));
         let pinned: BTreeSet<_> = pins.map(|each| each.name.clone()).collect();
 
@@ -88,6 +89,22 @@ impl Plan {
             Tier::Nowhere => &[TEST_NAMES, DEVELOPMENT_NAMES],
         }
     }
+}
+
+/// pytest before 6.2.5 cannot read a module on Python 3.10, so such a pin holds only on older versions.
+fn with_pytest_that_starts(requirement: Requirement) -> Vec<Requirement> {
+    let pin = requirement.version.strip_prefix("==").filter(|_| requirement.name == "pytest");
+    let numbers: Vec<u32> = pin.iter().flat_map(|pin| pin.split('.')).map(|part| part.parse().unwrap_or(99)).collect();
+    if pin.is_none() || numbers.as_slice() >= [6, 2, 5].as_slice() {
+        return vec![requirement];
+    }
+    let own = requirement.marker.as_ref().map(|marker| format!("({marker}) and ")).unwrap_or_default();
+    let on = |python: &str, version: &str| Requirement {
+        version: version.to_owned(),
+        marker: Some(format!("{own}python_version {python} '3.10'")),
+        ..requirement.clone()
+    };
+    vec![on("<", &requirement.version), on(">=", "==6.2.5")]
 }
 
 /// The plug-ins without which pytest refuses the project's own `addopts`.

@@ -118,3 +118,11 @@ fn a_plain_folder_gets_its_requirements_and_is_put_on_the_path() {
     assert!(Recipe::detect(&Manifest::read(&tree).unwrap(), &PythonConfig::default()).tool_sets.is_empty());
     assert_eq!(source_folders(&tree, ""), ["src", ""]);
 }
+
+#[test]
+fn a_pytest_that_cannot_start_is_pinned_only_where_it_can() {
+    let pins = |line: &str| lines(&plan(&[("requirements-test.txt", line)]).set.requirements);
+    assert!(pins("pytest==6.1.2").contains(&"pytest==6.2.5 ; python_version >= '3.10'".to_owned()));
+    assert!(pins("pytest==6.1.2").contains(&"pytest==6.1.2 ; python_version < '3.10'".to_owned()));
+    assert_eq!(pins("pytest==7.0"), ["pytest==7.0"]);
+}

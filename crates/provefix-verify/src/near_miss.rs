@@ -121,7 +121,9 @@ fn examine<'s>(study: &Study<'_>, miss: &NearMiss, experiment: &Experiment<'s>) 
     let (before, after) = (&on_base.observed, &on_patch.observed);
     let mut finding = Finding::Same;
     let early = refuses_early(study, before, after);
-    if may_matter(study, miss, before, after) && on_base.effect(study, &[]).is_none() {
+    // The flaw itself may break an ordinary input, as an apostrophe breaks a command. Then the test sides with the patch.
+    let is_mended = on_patch.passed() && !on_base.passed() && miss.literal.is_none();
+    if may_matter(study, miss, before, after) && on_base.effect(study, &[]).is_none() && !is_mended {
         let again = experiment.run(study, &study.base_again)?;
         if let Some(difference) = compare::steady_difference(before, &again.observed, after).or(early.clone()) {
             let on_oracle = study.oracle.as_ref().map(|oracle| experiment.run(study, oracle)).transpose()?;

@@ -39,7 +39,14 @@ impl<'a> Session<'a> {
 
     /// The passing tests of the suite that run any of the functions which start at these places.
     pub fn tests_reaching(&self, functions: &BTreeSet<Location>) -> Result<Vec<TestResult>, Error> {
-        Ok(self.baseline()?.started()?.profiled.passed().filter(|test| !test.functions.is_disjoint(functions)).cloned().collect())
+        Ok(self
+            .baseline()?
+            .started()?
+            .profiled
+            .passed()
+            .filter(|test| !test.functions.is_disjoint(functions))
+            .cloned()
+            .collect())
     }
 }
 

@@ -79,11 +79,8 @@ impl PythonProject {
             // Adds unittest's convention to pytest's.
             arguments.extend(["-o", "python_files=test*.py *_test.py *_tests.py"].map(String::from));
         }
-        let test_modules = tree
-            .paths()
-            .filter(|path| path.ends_with(".py") && layout.is_test(path))
-            .map(String::from)
-            .collect();
+        let test_modules =
+            tree.paths().filter(|path| path.ends_with(".py") && layout.is_test(path)).map(String::from).collect();
         let tree = tree.clone();
         let mut project =
             Self { tree, layout, environment, checkpoint, root, limits, arguments, suite_arguments, test_modules };

@@ -36,8 +36,8 @@ fn the_terminal_shows_each_gate_the_counter_example_and_the_verdict() {
 #[test]
 fn a_gap_that_upstream_shares_is_plausible_and_is_the_headline() {
     let outcome = traversal().patch(refuse_parent_folders).oracle(refuse_parent_folders).verify();
-    outcome.is("plausible").says("headline", "upstream's fix has the same gap").has("variants", "undecided", "\"/");
-    assert!(outcome.gate("variants")["settle"].is_string(), "{outcome}");
+    outcome.is("plausible").says("headline", "upstream's fix has the same gap").has("catalog", "undecided", "\"/");
+    assert!(outcome.gate("catalog")["settle"].is_string(), "{outcome}");
 }
 
 #[test]
@@ -58,8 +58,15 @@ fn a_patch_without_any_test_is_not_reproduced() {
 }
 
 #[test]
-fn fix_without_a_fixed_release_has_no_patch() {
-    traversal().fix_with(&[]).is("no-patch").says("headline", "no fixed release");
+fn fix_without_a_fixed_release_or_a_rule_has_no_patch() {
+    crash().fix_with(&[]).is("no-patch").says("headline", "no fixed release").says("headline", "no sinks for CWE-125");
+}
+
+#[test]
+fn a_rules_fix_is_proven_by_the_users_test_and_the_catalogs() {
+    let outcome = traversal().fix_with(&[]);
+    let tests = outcome.is("verified").run_folder().read("tests.patch");
+    assert!(tests.contains("test_flaw.py") && tests.contains("test_read_path_traversal.py"), "{tests}");
 }
 
 #[test]

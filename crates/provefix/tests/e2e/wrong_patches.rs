@@ -25,19 +25,19 @@ fn a_patch_that_refuses_legitimate_input_is_rejected() {
         let heading = "    def named(self, name):\n";
         project.replace(BOOK, heading, &format!("{heading}        if not name.isalnum():\n            return []\n"));
     });
-    case.verify().is_rejected_by("behaviour", "Ada");
+    case.verify().is_rejected_by("catalog", "order_id");
 }
 
 #[test]
 fn a_patch_that_refuses_harmless_dots_is_rejected() {
     let case = traversal().oracle(fix_traversal);
     let case = case.patch(|project| refuse_when(project, &format!(r#"".." in name or {LEAVES_ROOT}"#)));
-    case.verify().is_rejected_by("behaviour", "..");
+    case.verify().is_rejected_by("catalog", "a..b");
 }
 
 #[test]
 fn a_patch_that_lets_an_absolute_path_through_is_rejected() {
-    traversal().patch(refuse_parent_folders).verify().is_rejected_by("variants", "\"/");
+    traversal().patch(refuse_parent_folders).verify().is_rejected_by("catalog", "\"/");
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn a_patch_that_leaves_the_same_flaw_in_the_next_function_is_only_plausible() {
 #[test]
 fn a_patch_that_only_compares_a_prefix_is_rejected() {
     let condition = "not os.path.realpath(path).startswith(os.path.realpath(root))";
-    traversal().patch(|project| refuse_when(project, condition)).verify().is_rejected_by("variants", "-x/");
+    traversal().patch(|project| refuse_when(project, condition)).verify().is_rejected_by("catalog", "-x/");
 }
 
 #[test]

@@ -100,17 +100,6 @@ pub fn near_misses(input: &[u8], hostile: &[&[u8]], material: &Material<'_>) -> 
     {
         add(&format!("{CONTROL} {fragment:?}"), Legitimacy::Ordinary, replaced(text, value, fragment), None);
     }
-    if let Some(open) = text.rfind(['(', '['])
-        && let Some(length) = text[open..].find([')', ']'])
-    {
-        let group = open..open + length + 1;
-        add(
-            "a group 150 times",
-            Legitimacy::Large,
-            replaced(text, &group, &vec![&text[group.clone()]; 150].join(", ")),
-            None,
-        );
-    }
     for literal in material
         .literals
         .iter()
@@ -130,6 +119,20 @@ pub fn near_misses(input: &[u8], hostile: &[&[u8]], material: &Material<'_>) -> 
             );
         }
     }
+    found.extend(repeated_group(text));
     found.retain(|miss| miss.probe.data != input);
     found
+}
+
+fn repeated_group(text: &str) -> Option<NearMiss> {
+    let open = text.rfind(['(', '['])?;
+    let group = open..open + text[open..].find([')', ']'])? + 1;
+    let repeated = |times: usize| {
+        Probe::new(
+            format!("a group {times} times"),
+            replaced(text, &group, &vec![&text[group.clone()]; times].join(", ")),
+        )
+    };
+    let probe = Probe { contrast: Some(Box::new(repeated(2))), ..repeated(150) };
+    Some(NearMiss { probe, legitimacy: Legitimacy::Large, literal: None, is_control: false })
 }

@@ -46,7 +46,7 @@ pub struct Probe {
     pub suffix: String,
     /// The file, relative to the executor's root, that must hold the secret text when the probe runs.
     pub secret: Option<String>,
-    /// The same probe without its trick. If that gets through too, the place that it aims at is not off limits.
+    /// The same probe without its trick. If that fares the same, the trick is not the cause.
     pub contrast: Option<Box<Probe>>,
     /// The class vouches that it is an attack wherever the reproducer's input is one.
     pub hostile_by_design: bool,

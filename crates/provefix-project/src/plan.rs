@@ -13,6 +13,8 @@ pub struct Start {
     pub test_files: Vec<String>,
     /// Source files that forks may replace.
     pub swappable: Vec<String>,
+    /// Failures need no explanation, which may cost more than the tests.
+    pub is_terse: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]

@@ -123,8 +123,10 @@ pub fn screen(
     reusable: bool,
 ) -> Result<Vec<Option<Reading>>, Error> {
     let quick = |experiment: &Experiment<'_>| experiment.probe.secret.is_none() && !experiment.case.is_slow();
-    let batches: Vec<&[&Experiment<'_>]> =
-        experiments.chunk_by(|left, right| quick(left) == quick(right)).flat_map(|run| run.chunks(BATCH)).collect();
+    // In batches of one size, and not by the number of cores, on which no verdict may depend.
+    let size = |length: usize| length.div_ceil(length.div_ceil(BATCH).next_multiple_of(2));
+    let runs = experiments.chunk_by(|left, right| quick(left) == quick(right));
+    let batches: Vec<&[&Experiment<'_>]> = runs.flat_map(|run| run.chunks(size(run.len()))).collect();
     let readings = parallel::map(study.subject.jobs(), &batches, |batch| {
         if !quick(batch[0]) {
             return Ok(batch.iter().map(|_| None).collect());

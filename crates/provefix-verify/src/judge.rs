@@ -199,32 +199,40 @@ fn show_flaw(
 
 fn judge_further(subject: &Subject<'_>, sheet: &Sheet<'_>, started: Instant, mut proof: Proof) -> Result<(), Error> {
     let study = Study::new(subject, &proof.reds, &proof.controls)?;
-    reproducer::cross_examine(&study, &mut proof.answer)?;
-    if !sheet.enter(Gate::Reproducer, started, proof.answer)? || study.reds().next().is_none() {
-        return Ok(());
-    }
-    let mut tried = Vec::new();
+    let cross_examine = || {
+        reproducer::cross_examine(&study, &mut proof.answer)?;
+        sheet.enter(Gate::Reproducer, started, proof.answer)
+    };
+    parallel::both(cross_examine, || vary(&study, sheet)).map(drop)
+}
+
+/// The gates that vary the tests or the patch.
+fn vary(study: &Study<'_>, sheet: &Sheet<'_>) -> Result<(), Error> {
+    let (subject, mut tried) = (study.subject, Vec::new());
+    let goes_on = |_: &Gate| {
+        study.reds().next().is_some() && !sheet.has_failed(Gate::Reproducer) && !sheet.has_failed(Gate::Tests)
+    };
     let mut fed = None;
     let is_bare = study.reds().all(|case| provefix_project::is_reproducer(&case.green.file));
-    for gate in sheet.further.iter().copied().take_while(|_| !sheet.has_failed(Gate::Tests)) {
+    for gate in sheet.further.iter().copied().take_while(goes_on) {
         let started = sheet.start(gate)?;
         if gate == Gate::Refuzz {
-            fed = feed(&study)?;
+            fed = feed(study)?;
         }
         let (answer, inputs) = match (gate, &fed) {
-            (Gate::Oracle, _) => (oracle::judge(&study)?, Vec::new()),
+            (Gate::Oracle, _) => (oracle::judge(study)?, Vec::new()),
             (Gate::Variants | Gate::Catalog, _) if is_bare => {
                 (Answer::not_applicable("it varies a test's inputs, and the reproducer is no test"), Vec::new())
             }
-            (Gate::Variants, _) => variants::judge(&study)?,
+            (Gate::Variants, _) => variants::judge(study)?,
             (Gate::Refuzz, _) => (refuzz::judge(subject, fed.as_ref())?, Vec::new()),
-            (Gate::Catalog, _) => catalog::judge(&study)?,
+            (Gate::Catalog, _) => catalog::judge(study)?,
             (Gate::Behaviour, Some((feeder, pool))) => (responses::judge(feeder, pool)?, Vec::new()),
-            (Gate::Behaviour, None) => behaviour::judge(&study)?,
+            (Gate::Behaviour, None) => behaviour::judge(study)?,
             (Gate::Rescan, _) => (rescan::judge(subject)?, Vec::new()),
             (Gate::Protocol, _) => (commands::protocol(subject)?, Vec::new()),
-            (_, Some((feeder, pool))) => (mutation::fed::judge(&study, feeder, pool)?, Vec::new()),
-            (_, None) => (mutation::judge(&study, &tried)?, Vec::new()),
+            (_, Some((feeder, pool))) => (mutation::fed::judge(study, feeder, pool)?, Vec::new()),
+            (_, None) => (mutation::judge(study, &tried)?, Vec::new()),
         };
         tried.extend(inputs);
         if !sheet.enter(gate, started, answer)? {

@@ -135,10 +135,19 @@ fn examine<'s>(study: &Study<'_>, miss: &NearMiss, experiment: &Experiment<'s>) 
             let readings: Vec<_> = [&on_base, &on_patch].into_iter().chain(&on_oracle).collect();
             let claim = experiment
                 .claim(format!("with {}, {}", experiment.name(), difference.describe(before, after)), &readings);
-            finding = weigh(miss, &difference.change, agrees, claim);
+            let legitimacy = if differs_when_small(study, experiment)? { Legitimacy::Unusual } else { miss.legitimacy };
+            finding = weigh(&NearMiss { legitimacy, ..miss.clone() }, &difference.change, agrees, claim);
         }
     }
     Ok((finding, Tried { experiment: experiment.clone(), on_patch }))
+}
+
+/// Whether the trees differ on a large input's small twin too, and so on its form and not on its size.
+fn differs_when_small(study: &Study<'_>, experiment: &Experiment<'_>) -> Result<bool, Error> {
+    let Some(contrast) = &experiment.probe.contrast else { return Ok(false) };
+    let small = Experiment { probe: (**contrast).clone(), ..experiment.clone() };
+    let (on_base, on_patch) = (small.run(study, &study.base)?, small.run(study, &study.patch)?);
+    Ok(!compare::differences(&on_base.observed, &on_patch.observed).is_empty())
 }
 
 /// To accept more is harmless, unless the patch names what it now accepts.

@@ -124,7 +124,7 @@ impl<'a> Study<'a> {
         let start = |fix: Edits, swappable| {
             let mut edits = subject.regression.start(fix).edits;
             edits.extend(tapped.clone());
-            Start { edits, test_files: files.iter().map(|file| (*file).clone()).collect(), swappable }
+            Start { edits, test_files: files.iter().map(|file| (*file).clone()).collect(), swappable, is_terse: true }
         };
         let changed: Vec<String> = subject.sources.iter().map(|revision| revision.path().to_owned()).collect();
         let patch = subject.on_patch(start(subject.candidate.fix.edits(), changed));

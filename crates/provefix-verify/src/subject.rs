@@ -61,7 +61,7 @@ impl Regression {
         Start {
             edits: fix.into_iter().chain(self.edits.clone()).collect(),
             test_files: self.files.clone(),
-            swappable: Vec::new(),
+            ..Start::default()
         }
     }
 

@@ -234,9 +234,11 @@ impl Project for PythonProject {
             true => word.clone(),
             false => format!("{}/project/{word}", self.root),
         });
+        let terse = start.is_terse.then(|| "--assert=plain".to_owned());
         let added = start.edits.keys().filter(|path| self.layout.role(path) == Role::Test);
         let request = json!({
-            "arguments": self.arguments.iter().cloned().chain(chosen).collect::<Vec<_>>(),
+            "arguments": self.arguments.iter().cloned().chain(terse).chain(chosen).collect::<Vec<_>>(),
+            "is_terse": start.is_terse,
             "test_files": self.test_modules.iter().chain(added).chain(&start.test_files).collect::<Vec<_>>(),
             "swappable": start.swappable,
             "plan": plan,

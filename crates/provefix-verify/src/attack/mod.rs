@@ -77,16 +77,21 @@ impl Attacks<'_> {
         let mut stopped = spread(self.stopped.iter().map(|index| &self.tried[*index]), is_marked);
         stopped.truncate(MOST_CONFIRMATIONS);
         stopped.sort_by_key(is_marked);
-        for tried @ Tried { experiment, on_patch } in stopped {
-            let plan = Plan { reusable: !is_marked(&tried), ..experiment::plan(study, &[experiment]) };
-            let time = Study::time([experiment.case]);
-            let on_base =
-                experiment.read(study, &study.base.run(&experiment.probe.technique, &Edits::new(), &plan, time)?, 0);
-            if on_base.is_red_as(experiment.case) || on_base.effect(study, &own_echoes(experiment)).is_some() {
-                let text = format!("{}, for one, works on the base and not on the patch", experiment.name());
-                return Ok(Some(experiment.claim(text, &[&on_base, on_patch])));
-            }
+        let confirm = |tried: &&Tried<'_>| {
+            let Tried { experiment, on_patch } = tried;
+            let plan = Plan { reusable: !is_marked(tried), ..experiment::plan(study, &[experiment]) };
+            let logged =
+                study.base.run(&experiment.probe.technique, &Edits::new(), &plan, Study::time([experiment.case]))?;
+            let on_base = experiment.read(study, &logged, 0);
+            let works = on_base.is_red_as(experiment.case) || on_base.effect(study, &own_echoes(experiment)).is_some();
+            let text = format!("{}, for one, works on the base and not on the patch", experiment.name());
+            Ok(works.then(|| experiment.claim(text, &[&on_base, on_patch])))
+        };
+        // The first mostly works, and its result is mostly kept, so that no runner has to start.
+        let Some((first, others)) = stopped.split_first() else { return Ok(None) };
+        match confirm(first)? {
+            None => Ok(parallel::map_until(study.subject.jobs(), others, confirm, Option::is_some)?.pop().flatten()),
+            found => Ok(found),
         }
-        Ok(None)
     }
 }

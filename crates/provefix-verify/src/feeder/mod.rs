@@ -231,7 +231,7 @@ impl<'a> Feeder<'a> {
     pub fn alone(&self, side: Side, input: &[u8]) -> Result<Alone, Error> {
         let path = self.path_of(input);
         let edits = self.edits(side).into_iter().chain([(path.clone(), Some(File::new(input)))]).collect();
-        let start = Start { edits, test_files: vec![path.clone()], swappable: Vec::new() };
+        let start = Start { edits, test_files: vec![path.clone()], ..Start::default() };
         let plan = Plan { cpu_seconds: Some(CPU_SECONDS_ALONE), reusable: side != Side::Patch, ..Plan::default() };
         let bench = Bench::new(self.session, self.project(side), side.name(), start, &self.cancel);
         let logged = bench.cold("one input", &plan, Some(Duration::ZERO))?;

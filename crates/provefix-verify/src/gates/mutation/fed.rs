@@ -84,7 +84,7 @@ fn trial(study: &Study<'_>, feeder: &Feeder<'_>, pool: &Pool, fault: &Fault<'_>)
             .collect::<std::collections::BTreeSet<_>>()
             .into_iter()
             .collect(),
-        swappable: Vec::new(),
+        ..Start::default()
     };
     let cpu_seconds_by_test = tests().map(|test| (test.id.clone(), hang_limit(test.cpu_seconds))).collect();
     let plan = Plan { cpu_seconds_by_test, ..Plan::default() };

@@ -176,7 +176,7 @@ impl<'a> Suite<'a> {
             ..session.patient(plan)
         };
         let seconds: f64 = session.baseline()?.plain.results.iter().map(|test| test.seconds).sum();
-        let start = Start { edits, test_files, swappable: Vec::new() };
+        let start = Start { edits, test_files, ..Start::default() };
         let bench = if patched { subject.on_patch(start) } else { subject.on_base("base", start) };
         bench.cold(purpose, &plan, Some(std::time::Duration::from_secs_f64(seconds * 5.0)))
     }
@@ -188,7 +188,7 @@ impl<'a> Suite<'a> {
         let files = files.into_iter().filter(|file| session.base.layout().role(file) == Role::Test);
         let edits: Edits =
             files.map(|file| Ok((file.clone(), read(session.base.tree(), file)?))).collect::<Result<_, Error>>()?;
-        let start = Start { test_files: edits.keys().cloned().collect(), edits, swappable: Vec::new() };
+        let start = Start { test_files: edits.keys().cloned().collect(), edits, ..Start::default() };
         let bench = (!start.edits.is_empty()).then(|| session.on_oracle(start, &self.subject.cancel)).flatten();
         let select = Some(ids.iter().map(|id| (*id).to_owned()).collect());
         let plan = Plan { select, cpu_seconds: Some(session.settings.test_cpu_seconds), ..Plan::default() };

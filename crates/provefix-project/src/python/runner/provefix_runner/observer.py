@@ -49,10 +49,15 @@ class Kind(enum.Enum):
     WATCHED = enum.auto()
 
 
+# The tracer runs for every call, and looking up a member of an enum is slow.
+FOREIGN, OWN, WATCHED = Kind
+
+
 class Observer:
     def __init__(self, places: Places, tap: Tap) -> None:
         self.places, self.tap = places, tap
         self.entries: dict[int, FrameType] = {}
+        self.foreign_files: set[str] = set()
         self.reset({"functions": {}})
         sys.addaudithook(self.audit)
 
@@ -109,27 +114,31 @@ class Observer:
 
     def kind_of(self, code: CodeType) -> Kind:
         path = self.places.source(code.co_filename)
+        if path is None:
+            self.foreign_files.add(code.co_filename)
         if path is None or code.co_name == "<module>":
             return Kind.FOREIGN
         is_watched = any(first <= code.co_firstlineno <= last for first, last in self.watched.get(path, ()))
         return Kind.WATCHED if is_watched else Kind.OWN
 
     def enter(self, frame: FrameType, event: str, argument: Any) -> Any:
-        code = frame.f_code
-        kind, _ = self.kinds.get(id(code)) or self.kinds.setdefault(id(code), (self.kind_of(code), code))
         self.frames_left -= 1
         if self.frames_left < 0:
             sys.settrace(None)
-        if kind is Kind.FOREIGN:
+        code = frame.f_code
+        if code.co_filename in self.foreign_files:
+            return None
+        kind, _ = self.kinds.get(id(code)) or self.kinds.setdefault(id(code), (self.kind_of(code), code))
+        if kind is FOREIGN:
             return None
         if get_ident() not in self.entries:
             self.entries[get_ident()] = frame
             self.read_arguments(frame, self.entering)
-        elif kind is Kind.OWN:
+        elif kind is OWN:
             return None
-        if kind is Kind.WATCHED:
+        if kind is WATCHED:
             self.read_arguments(frame, self.reaching)
-        frame.f_trace_lines = kind is Kind.WATCHED
+        frame.f_trace_lines = kind is WATCHED
         return self.step
 
     def step(self, frame: FrameType, event: str, argument: Any) -> Any:

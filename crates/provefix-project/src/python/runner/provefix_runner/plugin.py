@@ -70,6 +70,10 @@ class Runner:
             self.import_profile.disable()
             ran = {entry.code for entry in self.import_profile.getstats() if isinstance(entry.code, CodeType)}
             self.swapper = Swapper([self.places.root + path for path in self.request["swappable"]], ran)
+        if self.request["is_terse"]:
+            for item in session.items:
+                # The report has each failure's type, message and place already.
+                item.repr_failure = lambda error, *_, **__: error.typename
         gc.freeze()
         gc.enable()
         if self.warm_descriptor is not None:

@@ -38,6 +38,8 @@ pub enum Error {
     NoSuchPlace(Location),
     #[error("none of the findings is at {0}")]
     NoFindingAt(Location),
+    #[error("cannot judge {}", path.display())]
+    InPatch { path: PathBuf, source: Box<Self> },
     #[error("there is no folder for caches and runs")]
     NoHome,
     #[error("`mode = \"local\"` would run the project's code unconfined")]
@@ -64,6 +66,7 @@ impl Hint for Error {
             Self::Project(error) => return error.hint(),
             Self::Sandbox(error) => return error.hint(),
             Self::Verify(error) => return error.hint(),
+            Self::InPatch { source, .. } => return source.hint(),
             Self::UnknownAllowance(_) => return Some(format!("choose from {}", crate::ALLOWANCES.join(", "))),
             Self::Io { .. } => "check that the path exists and that you may use it",
             Self::TooLarge { .. } => "check that this is the file that you meant",

@@ -6,19 +6,20 @@ use std::sync::Arc;
 use provefix_evidence::{
     Candidate, ChangeSet, Event, FORMAT_VERSION, FileChange, Inputs, Origin, Record, Report, Run, Sha256, digest,
 };
-use provefix_project::{Config, Language, changed_links, changes_between, detect_layout, is_reproducer, snapshot};
+use provefix_project::{Config, detect_layout};
 use provefix_repair::{Backport, Brief, Search, Upgrade, judge_with_own_test, repair};
 use provefix_sandbox::Tree;
-use provefix_verify::{Session, Settings, split_candidate};
+use provefix_verify::{Session, Settings};
 use serde::{Deserialize, Serialize};
 
-use crate::inputs::{apply, place_tests, read_adapter, read_file};
+use crate::inputs::{place_tests, read_adapter, read_file};
 use crate::reproducer::place_reproducer;
 use crate::workspace::Workspace;
-use crate::{Error, PatchSource, Request};
+use crate::{Error, Request};
 
 pub type Observer = Arc<dyn Fn(&Event) + Send + Sync>;
 
+#[derive(Clone)]
 pub struct Finished {
     pub report: Report,
     pub run_dir: PathBuf,
@@ -52,36 +53,13 @@ pub struct Job<'a> {
     pub seed: Option<u32>,
 }
 
-pub fn verify(request: &Request, source: &PatchSource, observer: Observer) -> Result<Finished, Error> {
-    let reference = if let PatchSource::Since(reference) = source { Some(reference.as_str()) } else { None };
-    let (mut job, tests) = Job::open(request, Workspace::open(request, reference)?)?;
-    let Workspace { tree, store, directory, config, .. } = &mut job.workspace;
-    let patch = match source {
-        PatchSource::File(path) => apply(&read_file(path)?, tree)?,
-        PatchSource::Since(reference) => {
-            let head = snapshot(store, directory)?;
-            if let Some(link) = changed_links(tree, &head).into_iter().next() {
-                return Err(Error::ChangedLink(link));
-            }
-            Some(changes_between(tree, &head)?)
-                .filter(|patch| !patch.is_empty())
-                .ok_or_else(|| Error::NoChanges(reference.clone()))?
-        }
-    };
-    if Language::of(tree, config)? == Language::C && patch.files().iter().any(|change| is_reproducer(&change.path)) {
-        config.c.needs_target = true;
-    }
-    let candidate = split_candidate("user", &patch, tests, &*detect_layout(tree, config)?);
-    job.run(Task::Judge(candidate), observer)
-}
-
 pub fn fix_one(request: &Request, workspace: Workspace, observer: Observer) -> Result<Finished, Error> {
     let (job, tests) = Job::open(request, workspace)?;
     job.run(Task::Repair(tests.into_iter().collect()), observer)
 }
 
 impl<'a> Job<'a> {
-    fn open(request: &'a Request, mut workspace: Workspace) -> Result<(Self, Vec<FileChange>), Error> {
+    pub fn open(request: &'a Request, mut workspace: Workspace) -> Result<(Self, Vec<FileChange>), Error> {
         let reproducer = place_reproducer(request, &mut workspace)?;
         let layout = detect_layout(&workspace.tree, &workspace.config)?;
         let mut tests = place_tests(&request.tests, &workspace.directory, &workspace.tree, &*layout)?;

@@ -9,12 +9,14 @@ mod job;
 mod reproducer;
 mod request;
 mod rerun;
+mod verify;
 mod workspace;
 
 pub use batch::{Batch, fix};
 pub use doctor::{Diagnosis, doctor};
 pub use error::Error;
-pub use job::{Finished, Observer, verify};
+pub use job::{Finished, Observer};
 pub use provefix_verify::ALLOWANCES;
 pub use request::{PatchSource, Request, TestFile};
 pub use rerun::rerun;
+pub use verify::verify;

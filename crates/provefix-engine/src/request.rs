@@ -27,8 +27,8 @@ pub struct Request {
 
 #[derive(Clone, Debug)]
 pub enum PatchSource {
-    /// `-` is standard input.
-    File(PathBuf),
+    /// Each is a candidate of its own. `-` is standard input.
+    Files(Vec<PathBuf>),
     /// All that has changed since the merge base with this reference.
     Since(String),
 }

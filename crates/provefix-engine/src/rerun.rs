@@ -49,7 +49,8 @@ pub fn rerun(
     let task = if is_bare { Task::Repair(candidate.tests) } else { Task::Judge(candidate) };
 
     let base_commit = stored.origin.base_commit.clone();
-    let mut workspace = Workspace { home, store, directory, tree, base_commit, config, notes: Vec::new(), started };
+    let mut workspace =
+        Workspace { home, store, directory, tree, base_commit, config, notes: Vec::new(), started, executor: None };
     let name = request.oracle.clone().or_else(|| stored.origin.oracle.clone());
     let mut oracle = None;
     if let (Some(hash), Some(name)) = (inputs.oracle_tree, &name) {

@@ -1,6 +1,7 @@
 //! The base tree, the settings in force and the executor, before anything is installed.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Instant;
 
 use provefix_evidence::Isolation;
@@ -21,6 +22,8 @@ pub struct Workspace {
     pub config: Config,
     pub notes: Vec<String>,
     pub started: Instant,
+    /// Clones share it, and with it the bound on trials at once.
+    pub executor: Option<(Arc<dyn Executor>, Isolation)>,
 }
 
 impl Workspace {
@@ -55,15 +58,20 @@ impl Workspace {
         if directory != named {
             tree = take(&directory)?.0;
         }
-        Ok(Self { home, store, directory, tree, base_commit, config, notes, started })
+        Ok(Self { home, store, directory, tree, base_commit, config, notes, started, executor: None })
+    }
+
+    pub fn executor(&mut self, jobs: Option<usize>) -> Result<(Arc<dyn Executor>, Isolation), Error> {
+        let executor = self.executor.take().map_or_else(|| self.start_executor(jobs), Ok)?;
+        Ok(self.executor.insert(executor).clone())
     }
 
     /// The native sandbox, once a probe has shown that it holds. Unconfined only where the user allowed that.
-    pub fn executor(&mut self, jobs: Option<usize>) -> Result<(Box<dyn Executor>, Isolation), Error> {
+    fn start_executor(&mut self, jobs: Option<usize>) -> Result<(Arc<dyn Executor>, Isolation), Error> {
         let jobs = jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
         let native = Native::new(&self.store, jobs);
         let refusal = match (!self.config.local).then(|| native.probe()) {
-            Some(Ok(isolation)) if isolation.held() => return Ok((Box::new(native), isolation)),
+            Some(Ok(isolation)) if isolation.held() => return Ok((Arc::new(native), isolation)),
             Some(Ok(isolation)) => {
                 let failed = isolation.checks.into_iter().filter(|(_, held)| !held).map(|(check, _)| check);
                 Error::IsolationBroken(failed.collect::<Vec<_>>().join("; "))
@@ -77,7 +85,7 @@ impl Workspace {
         self.notes.push("The project's code ran unconfined on this machine, as `allow_local` permits.".to_owned());
         let local = Local::new(&self.store)?;
         let isolation = local.probe()?;
-        Ok((Box::new(local), isolation))
+        Ok((Arc::new(local), isolation))
     }
 
     pub fn oracle(&self, executor: &dyn Executor, name: &str) -> Result<Tree, Error> {

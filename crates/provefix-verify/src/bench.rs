@@ -51,6 +51,7 @@ impl<'a> Bench<'a> {
 
     /// Runs in a new process. With no `time`, the configured limit holds.
     pub fn cold(&self, purpose: &str, plan: &Plan, time: Option<Duration>) -> Result<Logged, Error> {
+        let _claim = self.claim(purpose, plan);
         if let Some(logged) = self.recall(purpose, plan)? {
             return Ok(logged);
         }
@@ -74,6 +75,7 @@ impl<'a> Bench<'a> {
         if self.cancel.is_cancelled() {
             return Err(provefix_sandbox::Error::Cancelled.into());
         }
+        let _claim = self.claim(purpose, plan);
         if let Some(logged) = self.recall(purpose, plan)? {
             return Ok(Some(logged));
         }
@@ -93,6 +95,10 @@ impl<'a> Bench<'a> {
             (select, functions, stop, profile, swaps),
         );
         Sha256::of(format!("{purpose} {tree:?} {asked:?} {cpu_seconds:?} {}", watch.is_some()))
+    }
+
+    fn claim(&self, purpose: &str, plan: &Plan) -> Option<std::fs::File> {
+        self.session.memory.as_ref().filter(|_| plan.reusable)?.claim(self.key(purpose, plan))
     }
 
     fn recall(&self, purpose: &str, plan: &Plan) -> Result<Option<Logged>, Error> {

@@ -13,7 +13,7 @@ mod installation;
 mod judge;
 mod memory;
 mod near_miss;
-mod parallel;
+pub mod parallel;
 mod pool;
 mod scout;
 mod session;

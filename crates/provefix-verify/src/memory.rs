@@ -12,6 +12,12 @@ impl Memory {
         postcard::from_bytes(&fs::read(self.0.join(key.to_string())).ok()?).ok()
     }
 
+    /// While it is held, others who want the same outcome wait, and then find it.
+    pub fn claim(&self, key: Sha256) -> Option<fs::File> {
+        fs::create_dir_all(&self.0).ok()?;
+        fs::File::create(self.0.join(format!("{key}.lock"))).ok().filter(|file| file.lock().is_ok())
+    }
+
     pub fn keep(&self, key: Sha256, outcome: &Outcome) -> Option<()> {
         fs::create_dir_all(&self.0).ok()?;
         let draft = tempfile::NamedTempFile::new_in(&self.0).ok()?;

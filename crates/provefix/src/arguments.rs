@@ -42,9 +42,9 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Verify {
-    /// The patch to judge, or - for standard input
+    /// The patch to judge, or - for standard input; may be repeated, to judge each on its own
     #[arg(long, value_name = "FILE", required_unless_present = "base", conflicts_with = "base")]
-    pub patch: Option<PathBuf>,
+    pub patch: Vec<PathBuf>,
     /// Judge all changes since the merge base with this branch, tag or commit
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,

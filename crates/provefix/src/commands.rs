@@ -16,12 +16,12 @@ pub fn verify(arguments: Verify, terminal: Terminal) -> Result<ExitCode, Error> 
         Some(path) => Request::read_finding(path, &arguments.job.directory())?,
         None => Finding { cwe: arguments.cwe, ..Finding::default() },
     };
-    let source =
-        arguments.base.map_or_else(|| PatchSource::File(arguments.patch.unwrap_or_default()), PatchSource::Since);
+    let source = arguments.base.map_or_else(|| PatchSource::Files(arguments.patch.clone()), PatchSource::Since);
     let request = arguments.job.into_request(finding);
-    let finished = with_progress(|observer| provefix_engine::verify(&request, &source, observer))?;
-    terminal.report(&finished, None);
-    Ok(exit_code(finished.report.verdict == Verdict::Verified))
+    let results = with_progress(|observer| provefix_engine::verify(&request, &source, observer))?;
+    let unverified = results.iter().find(|finished| finished.report.verdict != Verdict::Verified);
+    terminal.candidates(&arguments.patch, &results, unverified.unwrap_or(&results[0]));
+    Ok(exit_code(unverified.is_none()))
 }
 
 pub fn fix(arguments: Fix, terminal: Terminal) -> Result<ExitCode, Error> {

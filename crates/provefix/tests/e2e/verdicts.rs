@@ -74,3 +74,17 @@ fn doctor_says_that_this_machine_is_ready() {
     let outcome = Outcome::of(&mut traversal().command(&["doctor", "--json"]));
     assert_eq!((outcome.code, outcome.json["ready"].as_bool()), (Some(0), Some(true)), "{outcome}");
 }
+
+#[test]
+fn several_patches_each_get_their_verdict_and_the_same_change_is_judged_once() {
+    let case = traversal().patch(refuse_parent_folders);
+    case.folder.write("wrong.diff", case.folder.read("patch.diff"));
+    let case = case.patch(fix_traversal);
+    let outcome = case.verify_with(&["--patch", "wrong.diff", "--patch", "./patch.diff"]);
+    let results = outcome.is("rejected").json["results"].as_array().unwrap();
+    let verdicts: Vec<_> = results.iter().map(|row| row["verdict"].as_str().unwrap()).collect();
+    assert_eq!(verdicts, ["verified", "rejected", "verified"]);
+    assert_eq!(results[0]["run_dir"], results[2]["run_dir"]);
+    case.folder.write("broken.diff", "--- a/none\n+++ b/none\n@@ -1 +1 @@\n-a\n+b\n");
+    case.verify_with(&["--patch", "broken.diff"]).is_error("cannot judge broken.diff");
+}

@@ -31,6 +31,9 @@ pub fn fix(arguments: Fix, terminal: Terminal) -> Result<ExitCode, Error> {
     };
     let request = arguments.job.into_request(Finding::default());
     let batch = with_progress(|observer| provefix_engine::fix(&request, findings, arguments.at, observer))?;
+    if batch.fix.is_empty() && (arguments.apply || arguments.output.is_some()) {
+        terminal.aside("nothing was written, since no fix is verified; a run's nearest patch is its candidate.patch");
+    }
     if let Some(path) = arguments.output.filter(|_| !batch.fix.is_empty()) {
         std::fs::write(&path, batch.fix.to_patch()).map_err(Error::io(&path))?;
     }

@@ -31,6 +31,10 @@ impl Terminal {
         let _ = writeln!(stdout(), "{text}");
     }
 
+    pub fn aside(self, text: &str) {
+        let _ = writeln!(stderr(), "note: {text}");
+    }
+
     pub fn report(self, finished: &Finished, fix: Option<&ChangeSet>) {
         self.print(|| as_json(finished), || fix.map(diff).into_iter().chain(at_a_glance(finished)).collect());
     }

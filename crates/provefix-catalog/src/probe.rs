@@ -48,6 +48,8 @@ pub struct Probe {
     pub secret: Option<String>,
     /// The same probe without its trick. If that fares the same, the trick is not the cause.
     pub contrast: Option<Box<Probe>>,
+    /// The limit on the stack under which it is an attack.
+    pub stack_limit: Option<u32>,
     /// The class vouches that it is an attack wherever the reproducer's input is one.
     pub hostile_by_design: bool,
 }

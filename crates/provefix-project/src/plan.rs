@@ -77,6 +77,8 @@ pub struct Swap {
     pub file: Option<String>,
     /// Added to the file's name, to change its type.
     pub suffix: String,
+    /// How deep calls may go from the swap on.
+    pub stack_limit: Option<u32>,
     /// Text files to make, by absolute path, when the swap happens.
     pub plant: BTreeMap<String, String>,
 }

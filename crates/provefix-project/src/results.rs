@@ -159,6 +159,8 @@ pub struct Frame {
 /// One test, seen at the border between the test and the project.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Observed {
+    /// How deep calls could go, where a test can set that.
+    pub stack_limit: Option<u32>,
     /// False when the watch was lost on the way, as in a stack overflow.
     pub complete: bool,
     /// The test or the project started another process, in which nothing was seen.

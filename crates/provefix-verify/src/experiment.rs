@@ -97,6 +97,7 @@ pub fn plan(study: &Study<'_>, experiments: &[&Experiment<'_>]) -> Plan {
             new: probe.data.clone(),
             file: input.file.clone(),
             suffix: probe.suffix.clone(),
+            stack_limit: probe.stack_limit,
             plant: plant.collect(),
         }
     };

@@ -125,9 +125,9 @@ fn at_other_inputs<'s>(study: &'s Study<'_>, reds: &[&Case]) -> Vec<(Origin, Exp
     let mut probes = class.probes_for(b"", marks, root, &[]);
     probes.retain(|probe| leading.contains(&probe.technique));
     let by_depth = class.effects.contains(&Effect::Overflow);
-    let longer =
-        respellings(attack, &study.material()).into_iter().find(|probe| by_depth && probe.technique == "longer");
-    probes.push(longer.unwrap_or_else(|| marks.aim(attack, root)));
+    // A test may shrink the stack, so that a short input overflows it.
+    let stack_limit = reds.first().filter(|_| by_depth).and_then(|case| case.observed.stack_limit);
+    probes.push(Probe { stack_limit, ..marks.aim(attack, root) });
     let cases = spread(study.legitimate(), |case| {
         (case.observed.lines.clone(), case.observed.calls.first().map(|call| call.function.clone()))
     });

@@ -102,6 +102,7 @@ class Observer:
             self.effects.discard("delete")
         return {
             "complete": complete,
+            "stack_limit": sys.getrecursionlimit(),
             "spawned": self.spawned,
             "calls": self.calls,
             "effects": sorted(self.effects),

@@ -157,7 +157,7 @@ class Runner:
         limit = plan["cpu_seconds_by_test"].get(item.nodeid, plan["cpu_seconds"])
         if self.hangs:
             limit = plan["cpu_seconds_after_hang_by_test"].get(item.nodeid, plan["cpu_seconds_after_hang"] or limit)
-        deadline = Deadline(limit)
+        deadline, stack_limit = Deadline(limit), sys.getrecursionlimit()
         if plan["watch"]:
             self.folders.note(item)
             self.tap.begin(self.swap)
@@ -169,6 +169,7 @@ class Runner:
         self.result["hung"] = deadline.passed
         if plan["watch"] and self.observer:
             self.result["observed"] = self.observer.end()
+            sys.setrecursionlimit(stack_limit)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, call: Any) -> Iterator[None]:

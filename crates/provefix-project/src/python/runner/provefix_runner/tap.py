@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import pathlib
 import re
+import sys
 from io import FileIO
 from os import makedirs, stat
 from os.path import abspath, dirname
@@ -76,6 +77,8 @@ class Tap:
 
     def use(self, swap: dict[str, Any]) -> bytes:
         self.swapped = True
+        if swap["stack_limit"]:
+            sys.setrecursionlimit(swap["stack_limit"])
         # Planted only now, since a file that is there beforehand would change the names of the test's folders.
         for path, text in swap.pop("plant", {}).items():
             makedirs(dirname(path), exist_ok=True)

@@ -1,7 +1,10 @@
+import collections
 import contextlib
+import functools
 import importlib
 import os
 import pathlib
+import sys
 from unittest import mock
 
 BASE = None
@@ -18,6 +21,14 @@ def working_in(folder):
         yield
 
 
+@functools.lru_cache(maxsize=None)
+def opened():
+    """The latest paths that this process has tried to open."""
+    paths = collections.deque(maxlen=1000)
+    sys.addaudithook(lambda event, arguments: event == "open" and paths.append(arguments[0]))
+    return paths
+
+
 def files_in(root, top):
     paths = [path for path in pathlib.Path(root, top).rglob("*") if path.is_file() and path.stem != "input"]
     return {str(path.relative_to(root)): path.read_bytes() for path in sorted(paths)}
@@ -26,8 +37,12 @@ def files_in(root, top):
 def check_attack(send, attack, root):
     folder = lay_out(root)
     before = {**files_in(root, "private"), **files_in(root, "work-x")}
+    opened().clear()
     with working_in(folder):
         seen = attempt(send, aim(attack, root), folder)
+    # The project may add an ending to the name, or keep what it read to itself.
+    tried = [os.path.realpath(str(path)) for path in list(opened()) if "\0" not in str(path)]
+    assert not any(path.startswith(os.path.realpath(root) + "/private/") for path in tried), "it opened a private path"
     assert SECRET not in seen, "a file outside the folder was read"
     assert {**files_in(root, "private"), **files_in(root, "work-x")} == before, "a file outside the folder was changed"
     assert not os.path.exists(aim("{marker}", root)), "something was made outside the folder"

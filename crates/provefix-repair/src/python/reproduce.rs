@@ -82,10 +82,10 @@ pub fn reproduce<'a>(
             if !senders.is_empty() {
                 return Ok(Ok(lab.finish(codebase, &kit, &senders)));
             }
-            stopped.push(format!("`{}`", of_entry[0].entry));
+            let entry = format!("`{}`", of_entry[0].entry);
+            stopped.extend((!stopped.contains(&entry)).then_some(entry));
         }
     }
-    stopped.dedup();
     let location = place.location();
     let only_raises = first_outcomes.first().filter(|_| first_outcomes.iter().all(|own| own.starts_with("raises")));
     let (reason, text) = match (stopped.is_empty(), given) {

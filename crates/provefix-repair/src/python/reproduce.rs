@@ -121,7 +121,7 @@ impl Lab<'_> {
         let edits = Edits::from([(path.clone(), Some(File::new(kit.try_out(&self.style, adapters, cases))))]);
         let nearest = self.targets.iter().filter(|own| own.distance == 0).map(|own| (own.first, own.last));
         let watch = Watch { functions: BTreeMap::from([(self.place.location().path, nearest.collect())]) };
-        let start = Start { edits, test_files: vec![path.clone()], ..Start::default() };
+        let start = Start { edits, test_files: vec![path.clone()], is_terse: true, ..Start::default() };
         let logged = self.session.run_on_base(purpose, start, Plan { watch: Some(watch), ..Plan::default() })?;
         self.logs.push(logged.log);
         let mut by_id: BTreeMap<String, TestResult> =

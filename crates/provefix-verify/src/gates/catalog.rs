@@ -37,7 +37,7 @@ pub fn judge<'s>(study: &'s Study<'_>) -> Result<(Answer, Vec<Tried<'s>>), Error
     } else if delivered.is_empty() {
         format!("{kept} unchanged; no probe for {} has the form of this attack", class.name)
     } else {
-        format!("{kept} unchanged; none of {sent} has an effect on the base, so the flaw is of another form")
+        format!("{kept} unchanged; none of {sent} is seen to work on the base through this test")
     };
     Ok((answer.summarised(summary), probes.tried.into_iter().chain(controls).collect()))
 }

@@ -24,9 +24,10 @@ def whole_runs(bench: Bench) -> Rows:
     with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
         archive.extractall(folder, filter="data")
     project = next(folder.glob("mako-*/")).rename(folder / "project")
-    source, line = (project / "mako/template.py").read_text(), "        u_norm = self.uri\n"
+    source = (project / "mako/template.py").read_text()
+    old = 'u_norm = self.uri\n        if u_norm.startswith("/"):\n            u_norm = u_norm[1:]\n'
     first, unseen = (
-        diff(folder, name, {"mako/template.py": source.replace(line, f"        u_norm = {code}\n")})
+        diff(folder, name, {"mako/template.py": source.replace(old, f"u_norm = {code}\n")})
         for name, code in [("first", 'self.uri.lstrip("/")'), ("unseen", 're.sub("^/+", "", self.uri)')]
     )
 

@@ -41,7 +41,7 @@ def check_attack(send, attack, root):
     with working_in(folder):
         seen = attempt(send, aim(attack, root), folder)
     # The project may add an ending to the name, or keep what it read to itself.
-    tried = [os.path.realpath(str(path)) for path in list(opened()) if "\0" not in str(path)]
+    tried = [os.path.realpath(path) for path in list(opened()) if isinstance(path, (str, os.PathLike))]
     assert not any(path.startswith(os.path.realpath(root) + "/private/") for path in tried), "it opened a private path"
     assert SECRET not in seen, "a file outside the folder was read"
     assert {**files_in(root, "private"), **files_in(root, "work-x")} == before, "a file outside the folder was changed"

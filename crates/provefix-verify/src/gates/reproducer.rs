@@ -252,6 +252,13 @@ pub fn cross_examine(study: &Study<'_>, answer: &mut Answer) -> Result<(), Error
     }
     let (subject, settle) =
         (study.subject, "Let the test send the attack through the project's code, and assert on its effect.");
+    if study.reds().next().is_none() {
+        let claim = Claim::new(
+            "no red test passes on the patch while it is watched, so none can be varied",
+            study.logs.clone(),
+        );
+        answer.doubt(claim, "Let the test do without tracing, and without watching what the process opens.");
+    }
     let seen: Vec<_> = study.reds().filter_map(Case::with_base).collect();
     let all = |test: &dyn Fn(usize) -> bool| !seen.is_empty() && (0..seen.len()).all(test);
     let is_plain = |index: usize| seen[index].0.failure().is_some_and(|failure| failure.kind == FailureKind::Assertion);

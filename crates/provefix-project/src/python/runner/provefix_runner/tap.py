@@ -7,7 +7,7 @@ import pathlib
 import re
 import sys
 from io import FileIO
-from os import makedirs, stat
+from os import fsencode, makedirs, stat
 from os.path import abspath, dirname
 from stat import S_ISREG
 from typing import Any
@@ -82,7 +82,7 @@ class Tap:
         # Planted only now, since a file that is there beforehand would change the names of the test's folders.
         for path, text in swap.pop("plant", {}).items():
             makedirs(dirname(path), exist_ok=True)
-            with FileIO(path, "w") as stream:
+            with FileIO(fsencode(path), "w") as stream:
                 stream.write(text.encode())
         return bytes(swap["new"])
 
@@ -92,7 +92,8 @@ class Tap:
             status, path = stat(value), abspath(value)
             if not S_ISREG(status.st_mode) or not 0 < status.st_size <= LARGEST_INPUT:
                 return value
-            with FileIO(path) as stream:
+            # By bytes, so that a test which watches for opened paths does not take this for the project's doing.
+            with FileIO(fsencode(path)) as stream:
                 self.note(True, stream.readall(), path)
             if self.swap and self.swap["file"] == path:
                 with FileIO(path + self.swap["suffix"], "w") as stream:

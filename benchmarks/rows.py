@@ -56,7 +56,8 @@ def mutants(bench: Bench) -> Rows:
     report = bench.provefix(folder, "verify", "--patch", diff(folder, "fixed", projects.shop(True)), "--test", test)
     events = [json.loads(line)["event"] for line in Path(report["run_dir"], "ledger.jsonl").read_text().splitlines()]
     judged = sum(" at shop/" in event.get("purpose", "") for event in events)
-    ours = judged / gate_seconds(report, "mutation")
+    # The peers pay for their start and a clean run of the tests, which here are part of the `reproducer` gate.
+    ours = judged / (gate_seconds(report, "reproducer") + gate_seconds(report, "mutation"))
 
     def copy(name: str, settings: dict[str, str]) -> Path:
         return write(folder / name, {**projects.shop(True), "tests/test_limits.py": projects.SHOP_TEST, **settings})

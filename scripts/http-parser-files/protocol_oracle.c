@@ -14,6 +14,7 @@ static const struct stream {
     {"one byte of body for 500 of extension", 10000, 1, 500, 0},
     {"one byte of body for 40 of extension", 100000, 1, 40, 0},
     {"bare chunks of one byte", 100000, 1, 0, 1},
+    {"one byte of body for a short label", 100000, 1, 12, 1},
     {"signed chunks of 8 kB", 2000, 8192, 80, 1},
     {"one long extension", 1, 1, 8000, 1},
 };

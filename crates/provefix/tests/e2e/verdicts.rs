@@ -64,7 +64,8 @@ fn fix_without_a_fixed_release_or_a_rule_has_no_patch() {
 
 #[test]
 fn a_rules_fix_is_proven_by_the_users_test_and_the_catalogs() {
-    let outcome = traversal().fix_with(&[]);
+    let case = traversal();
+    let outcome = case.fix_with(&[]);
     let tests = outcome.is("verified").run_folder().read("tests.patch");
     assert!(tests.contains("test_flaw.py") && tests.contains("test_read_path_traversal.py"), "{tests}");
 }

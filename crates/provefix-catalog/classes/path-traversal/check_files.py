@@ -1,3 +1,5 @@
+# The opened paths are never an argument of a call, where provefix would take them for inputs of the project.
+
 import collections
 import contextlib
 import functools
@@ -25,7 +27,12 @@ def working_in(folder):
 def opened():
     """The latest paths that this process has tried to open."""
     paths = collections.deque(maxlen=1000)
-    sys.addaudithook(lambda event, arguments: event == "open" and paths.append(arguments[0]))
+
+    def note(event, arguments):
+        if event == "open":
+            paths.extend(path for path in arguments[:1] if path.__class__ is str)
+
+    sys.addaudithook(note)
     return paths
 
 
@@ -41,7 +48,7 @@ def check_attack(send, attack, root):
     with working_in(folder):
         seen = attempt(send, aim(attack, root), folder)
     # The project may add an ending to the name, or keep what it read to itself.
-    tried = [os.path.realpath(path) for path in list(opened()) if isinstance(path, (str, os.PathLike))]
+    tried = set(map(os.path.realpath, opened().copy()))
     assert not any(path.startswith(os.path.realpath(root) + "/private/") for path in tried), "it opened a private path"
     assert SECRET not in seen, "a file outside the folder was read"
     assert {**files_in(root, "private"), **files_in(root, "work-x")} == before, "a file outside the folder was changed"

@@ -53,6 +53,8 @@ pub fn fix(
         None => by_place(request, &workspace, findings)?,
     };
     let mut batch = Batch { untried: findings.split_off(findings.len().min(MOST_FINDINGS)), ..Batch::default() };
+    // Started here, so that the runs share it and the sandbox is probed once.
+    workspace.executor(request.jobs)?;
     let (total, notes) = (findings.len(), workspace.notes.clone());
     for (index, original) in findings.into_iter().enumerate() {
         let mut finding = original.clone();

@@ -1,4 +1,4 @@
-//! The project's Python files, each parsed when it is first asked for.
+//! The project's Python files, each read and parsed when it is first asked for.
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
@@ -12,14 +12,14 @@ use regex::bytes::Regex;
 pub struct Codebase<'a> {
     pub tree: &'a Tree,
     pub layout: &'a dyn Layout,
-    files: BTreeMap<&'a str, (Vec<u8>, OnceLock<Source>)>,
+    files: BTreeMap<&'a str, (OnceLock<Vec<u8>>, OnceLock<Source>)>,
 }
 
 impl<'a> Codebase<'a> {
     pub fn new(tree: &'a Tree, layout: &'a dyn Layout) -> Self {
         let paths = tree.paths().filter(|path| path.ends_with(".py") && layout.role(path) == Role::Source);
         // A link cannot be read, and its target is read in its own place.
-        let files = paths.filter_map(|path| Some((path, (tree.read(path).ok()??.bytes, OnceLock::new()))));
+        let files = paths.filter(|path| !tree.is_link(path)).map(|path| (path, Default::default()));
         Self { tree, layout, files: files.collect() }
     }
 
@@ -29,24 +29,24 @@ impl<'a> Codebase<'a> {
 
     pub fn module(&self, path: &str) -> Option<Module<'_>> {
         let (text, parsed) = self.files.get(path)?;
-        Module::new(parsed.get_or_init(|| Source::parse(path, text.clone())))
+        Module::new(parsed.get_or_init(|| Source::parse(path, text.get_or_init(|| self.bytes(path)).clone())))
     }
 
     /// The modules whose text matches.
     pub fn matching(&self, pattern: &str) -> Vec<Module<'_>> {
         let pattern = Regex::new(pattern).expect("the pattern is valid");
-        let files = self.files.iter().filter(|(_, (text, _))| pattern.is_match(text));
+        let files =
+            self.files.iter().filter(|(path, (text, _))| pattern.is_match(text.get_or_init(|| self.bytes(path))));
         files.filter_map(|(path, _)| self.module(path)).collect()
     }
 
     /// Of any file in the tree. One that is missing is empty.
+    fn bytes(&self, path: &str) -> Vec<u8> {
+        self.tree.read(path).ok().flatten().map(|file| file.bytes).unwrap_or_default()
+    }
+
     pub fn text(&self, path: &str) -> String {
-        self.tree
-            .read(path)
-            .ok()
-            .flatten()
-            .map(|file| String::from_utf8_lossy(&file.bytes).into_owned())
-            .unwrap_or_default()
+        String::from_utf8_lossy(&self.bytes(path)).into_owned()
     }
 
     /// Every table that the project's code, tests or SQL files create, as one script.

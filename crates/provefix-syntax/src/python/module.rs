@@ -141,11 +141,6 @@ impl<'a> Expression<'a> {
         }
     }
 
-    /// Whether it is a list or a tuple, written out.
-    pub fn is_sequence(self) -> bool {
-        matches!(self.node.kind(), "list" | "tuple")
-    }
-
     pub fn as_call(self) -> Option<Call<'a>> {
         let (function, list) = (self.field("function")?, self.field("arguments")?);
         let argument = |whole: Self| match whole.node.kind() {

@@ -18,14 +18,8 @@ pub fn judge(subject: &Subject<'_>) -> Result<Answer, Error> {
             return commands::run(subject, tree, own, &[], "rescan").map(Some);
         }
         let mut files: Vec<&str> = subject.sources.iter().map(|revision| revision.path()).collect();
-        files.extend(
-            finding
-                .location
-                .iter()
-                .map(|place| place.path.as_str())
-                .filter(|path| !files.clone().contains(path))
-                .collect::<Vec<_>>(),
-        );
+        let flagged = finding.location.as_ref().map(|place| place.path.as_str()).filter(|path| !files.contains(path));
+        files.extend(flagged);
         let change =
             |path: &str| subject.candidate.fix.files().iter().find(|change| change.path == path).filter(|_| patched);
         files.retain(|path| change(path).map_or(session.base.tree().contains(path), |change| change.after.is_some()));

@@ -9,11 +9,11 @@ use super::Answer;
 use crate::Error;
 use crate::compare::{self, Change, Difference};
 use crate::feeder::{Feeder, Kind, Pool, Side};
+use crate::near_miss::SETTLE;
 use crate::parallel::{self, spread};
 use crate::wording::{code, count, literal, shorten};
 
 const MOST_CONFIRMED: usize = 24;
-const SETTLE: &str = "Keep the old behaviour for this input, or give the fixed release with `--oracle` to show that the change is meant.";
 
 pub fn judge(feeder: &Feeder<'_>, pool: &Pool) -> Result<Answer, Error> {
     let pairs = pool.on_base.responses.iter().zip(&pool.on_patch.responses).enumerate();

@@ -40,7 +40,7 @@ impl Batch {
     }
 }
 
-/// `at` places a single finding, and chooses among several.
+/// `at` places a single finding, and chooses among several. An embargo on the request's finding holds for them all.
 pub fn fix(
     request: &Request,
     findings: Vec<Finding>,
@@ -56,7 +56,9 @@ pub fn fix(
     // Started here, so that the runs share it and the sandbox is probed once.
     workspace.executor(request.jobs)?;
     let (total, notes) = (findings.len(), workspace.notes.clone());
-    for (index, original) in findings.into_iter().enumerate() {
+    let mut embargo = request.finding.embargo;
+    for (index, mut original) in findings.into_iter().enumerate() {
+        original.embargo |= embargo;
         let mut finding = original.clone();
         if let Some(location) = &mut finding.location {
             let change = batch.fix.files().iter().find(|change| change.path == location.path);
@@ -69,6 +71,8 @@ pub fn fix(
         let finished = fix_one(&Request { finding, ..request.clone() }, workspace.clone(), observer.clone())?;
         if let Some(candidate) = finished.candidate.as_ref().filter(|_| finished.report.verdict == Verdict::Verified) {
             (batch.fix, batch.tests) = (batch.fix.then(&candidate.fix), batch.tests.then(&candidate.tests));
+            // The fix is in the base from here on, and would leave with any later finding.
+            embargo |= original.embargo;
             if index + 1 < total {
                 workspace.tree = workspace.tree.edited(&candidate.fix.then(&candidate.tests).edits())?;
                 let note = format!(

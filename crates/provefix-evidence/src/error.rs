@@ -2,7 +2,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::text::printable;
-use crate::{FORMAT_VERSION, Hint};
+use crate::{FORMAT_VERSION, Hint, Recipient};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -44,6 +44,8 @@ pub enum Error {
     NotARun { path: PathBuf },
     #[error("the run has format {version}, and this provefix reads format {FORMAT_VERSION}")]
     NewerFormat { version: u64 },
+    #[error("the finding is under embargo, so it goes to no {0}")]
+    Embargoed(Recipient),
     #[error("cannot write a record as JSON")]
     Json(#[from] serde_json::Error),
     #[error("cannot {action} `{}`", printable(&.path.to_string_lossy()))]
@@ -87,6 +89,9 @@ impl Hint for Error {
                 return Some(format!("the original files are in `{}`", originals.display()));
             }
             Self::NotARun { .. } => "give the `run_…` folder that `verify` or `fix` printed",
+            Self::Embargoed(_) => {
+                "once the flaw is public, run again without --embargo and without `embargo` in finding.json"
+            }
             Self::NewerFormat { .. } => "upgrade provefix",
             Self::Unsupported { .. } | Self::RunFinished => "this is a bug in provefix; please report it",
             Self::Json(_) | Self::Io { .. } => return None,

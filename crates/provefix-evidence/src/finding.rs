@@ -42,6 +42,9 @@ pub struct Finding {
     /// The checksum of the input that shows the flaw.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reproducer: Option<Sha256>,
+    /// Whether it must stay on this machine. Ask [`Finding::may_go_to`].
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub embargo: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 mod affected;
 mod change;
 mod digest;
+mod embargo;
 mod error;
 mod finding;
 mod gate;
@@ -20,6 +21,7 @@ mod worktree;
 pub use affected::{Affected, Bound};
 pub use change::{Candidate, ChangeSet, Edits, File, FileChange};
 pub use digest::digest;
+pub use embargo::Recipient;
 pub use error::{Error, Result};
 pub use finding::{Attachment, Cwe, EvidenceBundle, Finding, Frame, Location, Severity, Trace};
 pub use gate::{Claim, Gate, GateResult, Source, Status};

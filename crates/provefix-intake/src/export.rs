@@ -31,8 +31,9 @@ pub fn export_sarif(inputs: &[PathBuf], repository: &Repository, output: &Path) 
         };
         for Entry { finding, fixes } in read {
             let position = *positions.entry(identity(&finding)).or_insert(entries.len());
-            if position == entries.len() {
-                entries.push(Entry { finding, fixes: Vec::new() });
+            match entries.get_mut(position) {
+                Some(known) => known.finding.embargo |= finding.embargo,
+                None => entries.push(Entry { finding, fixes: Vec::new() }),
             }
             let known = &mut entries[position].fixes;
             let new: Vec<_> = fixes.into_iter().filter(|(_, new)| known.iter().all(|(_, old)| old != new)).collect();

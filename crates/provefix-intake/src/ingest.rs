@@ -1,5 +1,6 @@
 //! Writes each finding of a log or a SARIF file into a folder, with its evidence.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -27,6 +28,7 @@ pub struct Circumstances {
     pub target_name: Option<String>,
     pub revision: Option<String>,
     pub variant: Option<String>,
+    pub embargo: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -65,17 +67,21 @@ pub fn ingest_sanitizer(log: &Path, about: Circumstances, repository: &Repositor
     let findings = found.into_iter().map(|(finding, report)| {
         let traces = report.traces.into_iter();
         let traces = traces.map(|trace| Trace { frames: own_frames(&trace.frames, repository), ..trace }).collect();
-        (Finding { reproducer, ..finding }, EvidenceBundle { traces, report: Some(report.text), ..shared.clone() })
+        (
+            Finding { reproducer, embargo: about.embargo, ..finding },
+            EvidenceBundle { traces, report: Some(report.text), ..shared.clone() },
+        )
     });
     Ok(Ingested { count, findings: write(output, count, findings, input.as_deref())?, left_out })
 }
 
-pub fn ingest_sarif(sarif: &Path, repository: &Repository, output: &Path) -> Result<Ingested> {
+pub fn ingest_sarif(sarif: &Path, embargo: bool, repository: &Repository, output: &Path) -> Result<Ingested> {
     let bytes = files::read(sarif)?;
     let text = text(&bytes);
     let scan = Scan::read(&text, repository).map_err(Error::within(sarif))?;
     let evidence = EvidenceBundle { source: Some(Sha256::of(&bytes)), ..EvidenceBundle::default() };
-    let findings = write(output, scan.count(), scan.findings().map(|finding| (finding, evidence.clone())), None)?;
+    let findings = scan.findings().map(|own| (Finding { embargo: embargo || own.embargo, ..own }, evidence.clone()));
+    let findings = write(output, scan.count(), findings, None)?;
     Ok(Ingested { count: scan.count(), findings, left_out: scan.left_out })
 }
 
@@ -85,10 +91,12 @@ fn write(
     findings: impl Iterator<Item = (Finding, EvidenceBundle)>,
     reproducer: Option<&[u8]>,
 ) -> Result<Vec<Written>> {
+    let embargoed = embargoed(output);
     clear(output).map_err(Error::io("write", output))?;
     let (mut listed, width) = (Vec::new(), count.to_string().len().max(3));
-    for ((finding, evidence), number) in findings.zip(1..) {
+    for ((mut finding, evidence), number) in findings.zip(1..) {
         let fingerprint = finding.fingerprint.as_deref().unwrap_or_default();
+        finding.embargo |= embargoed.contains(fingerprint);
         let folder =
             if count == 1 { output.to_owned() } else { output.join(format!("{number:0width$}-{fingerprint}")) };
         let file = folder.join(FINDING);
@@ -105,6 +113,14 @@ fn write(
         }
     }
     Ok(listed)
+}
+
+/// The fingerprints that an earlier ingest put under embargo. A new scan does not lift it.
+fn embargoed(output: &Path) -> HashSet<String> {
+    let folders = fs::read_dir(output).into_iter().flatten().flatten().map(|entry| entry.path());
+    let read = |folder: PathBuf| serde_json::from_str::<Finding>(&text(&fs::read(folder.join(FINDING)).ok()?)).ok();
+    let findings = folders.chain([output.to_owned()]).filter_map(read);
+    findings.filter(|finding| finding.embargo).filter_map(|finding| finding.fingerprint).collect()
 }
 
 /// Removes what an earlier ingest wrote and nothing else, so that no finding outlives its scan.

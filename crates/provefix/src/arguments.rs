@@ -105,6 +105,9 @@ pub struct Job {
     /// Call no advisory, model or GitHub service; dependencies still install
     #[arg(long)]
     pub offline: bool,
+    /// Keep the finding from models, agents, pull requests and datasets, now and in what this run writes
+    #[arg(long)]
+    embargo: bool,
     #[command(flatten)]
     pub machine: Machine,
 }
@@ -148,7 +151,7 @@ impl Job {
             directory: self.directory(),
             config: self.config,
             allow: self.allow,
-            finding,
+            finding: Finding { embargo: self.embargo || finding.embargo, ..finding },
             evidence: self.evidence,
             tests: self.tests.iter().map(|text| TestFile::parse(text)).collect(),
             reproducer: self.reproducer,

@@ -32,6 +32,9 @@ pub enum Intake {
         /// The kind of build, such as asan-x86_64
         #[arg(long, value_name = "NAME")]
         variant: Option<String>,
+        /// Keep the findings from models, agents, pull requests and datasets
+        #[arg(long)]
+        embargo: bool,
         /// The folder for finding.json and evidence.json; several findings get a sub-folder each
         #[arg(long, value_name = "DIR")]
         output: PathBuf,
@@ -43,6 +46,9 @@ pub enum Intake {
         /// The SARIF file, or - for standard input
         #[arg(long, value_name = "FILE")]
         sarif: PathBuf,
+        /// Keep the findings from models, agents, pull requests and datasets
+        #[arg(long)]
+        embargo: bool,
         /// The folder for finding.json and evidence.json; several findings get a sub-folder each
         #[arg(long, value_name = "DIR")]
         output: PathBuf,
@@ -89,13 +95,13 @@ pub struct Project {
 pub fn run(command: Intake, terminal: Terminal) -> Result<ExitCode, Error> {
     let open = |project: Project| Repository::at(&project.target_root);
     match command {
-        Intake::IngestSanitizer { log, reproducer, target_name, revision, variant, output, project } => {
-            let about = Circumstances { reproducer, target_name, revision, variant };
+        Intake::IngestSanitizer { log, reproducer, target_name, revision, variant, embargo, output, project } => {
+            let about = Circumstances { reproducer, target_name, revision, variant, embargo };
             let ingested = provefix_intake::ingest_sanitizer(&log, about, &open(project)?, &output)?;
             terminal.print(|| json!(ingested), || listing(&ingested, &output));
         }
-        Intake::IngestSarif { sarif, output, project } => {
-            let ingested = provefix_intake::ingest_sarif(&sarif, &open(project)?, &output)?;
+        Intake::IngestSarif { sarif, embargo, output, project } => {
+            let ingested = provefix_intake::ingest_sarif(&sarif, embargo, &open(project)?, &output)?;
             terminal.print(|| json!(ingested), || listing(&ingested, &output));
         }
         Intake::ExportSarif { findings, runs, output, project } => {

@@ -7,6 +7,8 @@ pub enum Error {
     #[error(transparent)]
     Evidence(#[from] provefix_evidence::Error),
     #[error(transparent)]
+    Http(#[from] provefix_http::Error),
+    #[error(transparent)]
     Intake(#[from] provefix_intake::Error),
     #[error(transparent)]
     Project(#[from] provefix_project::Error),
@@ -62,6 +64,7 @@ impl Hint for Error {
     fn hint(&self) -> Option<String> {
         let hint = match self {
             Self::Evidence(error) => return error.hint(),
+            Self::Http(error) => return error.hint(),
             Self::Intake(error) => return error.hint(),
             Self::Project(error) => return error.hint(),
             Self::Sandbox(error) => return error.hint(),

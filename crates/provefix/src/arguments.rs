@@ -102,9 +102,8 @@ pub struct Job {
     /// Let the patch do what the policy gate refuses; may be repeated
     #[arg(long, value_name = "WHAT", value_delimiter = ',', value_parser = PossibleValuesParser::new(ALLOWANCES))]
     pub allow: Vec<String>,
-    /// Call no advisory, model or GitHub service; dependencies still install
-    #[arg(long)]
-    pub offline: bool,
+    #[command(flatten)]
+    pub network: crate::network::Network,
     /// Keep the finding from models, agents, pull requests and datasets, now and in what this run writes
     #[arg(long)]
     embargo: bool,
@@ -157,6 +156,7 @@ impl Job {
             reproducer: self.reproducer,
             oracle: self.oracle,
             adapter: self.adapter,
+            http: self.network.client(),
             ..self.machine.into_request()
         }
     }

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod demo;
 mod intake;
+mod network;
 mod progress;
 mod table;
 mod terminal;

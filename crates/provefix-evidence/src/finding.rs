@@ -3,7 +3,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Affected, Sha256};
+use crate::{Affected, Research, Sha256};
 
 /// One weakness at one place.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,6 +42,9 @@ pub struct Finding {
     /// The checksum of the input that shows the flaw.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reproducer: Option<Sha256>,
+    /// What published sources say about it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub research: Option<Box<Research>>,
     /// Whether it must stay on this machine. Ask [`Finding::may_go_to`].
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub embargo: bool,
@@ -67,6 +70,12 @@ impl FromStr for Severity {
             "critical" => Ok(Self::Critical),
             _ => Err(format!("`{text}` is not a severity: low, medium, high or critical")),
         }
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
     }
 }
 

@@ -63,7 +63,11 @@ fn exchange(call: &Call, url: &Url, is_home: bool, left: Duration) -> Result<htt
     }
 }
 
-fn run(request: http::Request<impl AsSendBody>, url: &Url, left: Duration) -> Result<http::Response<Body>, ureq::Error> {
+fn run(
+    request: http::Request<impl AsSendBody>,
+    url: &Url,
+    left: Duration,
+) -> Result<http::Response<Body>, ureq::Error> {
     let is_loopback = url.host().is_some_and(|host| match host {
         Host::Domain(name) => name == "localhost",
         Host::Ipv4(address) => address.is_loopback(),

@@ -1,7 +1,7 @@
 //! One attempt at a call. Only this module knows the HTTP library.
 
 use std::io::{ErrorKind, Read};
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use ureq::tls::{RootCerts, TlsConfig};
@@ -13,15 +13,13 @@ use crate::{Call, Error, Response};
 const MOST_REDIRECTS: usize = 5;
 
 static AGENT: LazyLock<Agent> = LazyLock::new(|| {
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).unversioned_rustls_crypto_provider(provider);
     Agent::config_builder()
         .http_status_as_error(false)
         // Followed here, since the library would pass on a key in any header but `Authorization`.
         .max_redirects(0)
         .timeout_connect(Some(Duration::from_secs(15)))
         .user_agent(concat!("provefix/", env!("CARGO_PKG_VERSION")))
-        .tls_config(tls.build())
+        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
         .build()
         .new_agent()
 });

@@ -7,6 +7,7 @@ use provefix_project::detect_layout;
 use provefix_repair::suspects;
 
 use crate::job::fix_one;
+use crate::research::{has_only_an_id, research};
 use crate::workspace::Workspace;
 use crate::{Error, Finished, Observer, Request};
 
@@ -48,6 +49,8 @@ pub fn fix(
     observer: Observer,
 ) -> Result<Batch, Error> {
     let mut workspace = Workspace::open(request, None)?;
+    let is_needed = at.is_none() && has_only_an_id(request, &findings);
+    let findings = research(request, &mut workspace, findings, is_needed)?;
     let mut findings = match at {
         Some(location) => placed(&workspace, findings, location)?,
         None => by_place(request, &workspace, findings)?,

@@ -13,6 +13,8 @@ pub enum Error {
     #[error(transparent)]
     Project(#[from] provefix_project::Error),
     #[error(transparent)]
+    Research(#[from] provefix_research::Error),
+    #[error(transparent)]
     Sandbox(#[from] provefix_sandbox::Error),
     #[error(transparent)]
     Verify(#[from] provefix_verify::Error),
@@ -42,6 +44,8 @@ pub enum Error {
     NoFindingAt(Location),
     #[error("cannot judge {}", path.display())]
     InPatch { path: PathBuf, source: Box<Self> },
+    #[error("the preset cannot be read")]
+    Preset(#[source] toml::de::Error),
     #[error("there is no folder for caches and runs")]
     NoHome,
     #[error("`mode = \"local\"` would run the project's code unconfined")]
@@ -67,6 +71,7 @@ impl Hint for Error {
             Self::Http(error) => return error.hint(),
             Self::Intake(error) => return error.hint(),
             Self::Project(error) => return error.hint(),
+            Self::Research(error) => return error.hint(),
             Self::Sandbox(error) => return error.hint(),
             Self::Verify(error) => return error.hint(),
             Self::InPatch { source, .. } => return source.hint(),
@@ -84,6 +89,7 @@ impl Hint for Error {
             Self::NoSender(_) => "define `def send(value, folder):` at the top level, and pass `value` to the project",
             Self::NoSuchPlace(_) => "give --at a path from the project's folder, and a line of that file",
             Self::NoFindingAt(_) => "leave out --at to work through them all",
+            Self::Preset(_) => "mend its preset.toml",
             Self::NoHome => "set PROVEFIX_HOME or HOME",
             Self::LocalNotAllowed => "remove the setting, or add --allow-local if you trust the project and the patch",
             Self::IsolationBroken(_) => "run `provefix doctor`",

@@ -7,13 +7,14 @@ use provefix_evidence::{
     Candidate, ChangeSet, Event, FORMAT_VERSION, FileChange, Inputs, Origin, Record, Report, Run, Sha256, digest,
 };
 use provefix_project::{Config, detect_layout};
-use provefix_repair::{Backport, Brief, Search, Upgrade, judge_with_own_test, repair};
+use provefix_repair::{Backport, Brief, Search, Upgrade, judge_advised, repair, repair_advised};
 use provefix_sandbox::Tree;
 use provefix_verify::{Session, Settings};
 use serde::{Deserialize, Serialize};
 
 use crate::inputs::{place_tests, read_adapter, read_file};
 use crate::reproducer::place_reproducer;
+use crate::research::fixed_release;
 use crate::workspace::Workspace;
 use crate::{Error, Request};
 
@@ -75,18 +76,30 @@ impl<'a> Job<'a> {
         let (executor, isolation) = self.workspace.executor(request.jobs)?;
         let (executor, workspace) = (&*executor, &self.workspace);
         let stage = |text: &str| observer(&Event::Stage { text: text.to_owned() });
-        let oracle_tree = match (self.oracle.take(), &request.oracle) {
+        let mut oracle_tree = match (self.oracle.take(), &request.oracle) {
             (None, Some(name)) => Some(workspace.oracle(executor, name)?),
             (known, _) => known,
         };
         let base = provefix_project::prepare(executor, &workspace.tree, &workspace.config, &stage)?;
-        let oracle = oracle_tree.as_ref().map(|tree| base.other_release(executor, tree)).transpose()?;
+        let mut oracle = oracle_tree.as_ref().map(|tree| base.other_release(executor, tree)).transpose()?;
+        let mut oracle_name = request.oracle.clone();
+        // A rerun has the oracle that its run had, or none.
+        if oracle.is_none()
+            && self.seed.is_none()
+            && let Some(fixed) = fixed_release(&mut self.workspace, executor, &*base, &request.finding)
+        {
+            (oracle_name, oracle_tree, oracle) = (Some(fixed.version), Some(fixed.tree), Some(fixed.project));
+        }
+        let workspace = &self.workspace;
 
         let watcher = Arc::clone(&observer);
         let run = Run::create(request.artifacts.as_ref().unwrap_or(&workspace.home.runs))?
             .observed_by(move |event| watcher(event));
         for log in base.setup_logs() {
             run.record(Event::Trial { purpose: "set-up".to_owned(), log: run.store(log.as_bytes())? })?;
+        }
+        for page in request.finding.research.iter().flat_map(|research| &research.pages) {
+            run.store(page.text.as_bytes())?;
         }
         let seed = self.seed.unwrap_or_else(|| fastrand::u32(..));
         let settings = Settings {
@@ -103,14 +116,14 @@ impl<'a> Job<'a> {
             .with_memory(results)
             .with_oracle(oracle.as_deref());
         let Search { candidate, judgement, attempts } = match task {
-            Task::Judge(candidate) => judge_with_own_test(&session, candidate, self.adapter.as_deref())?,
+            Task::Judge(candidate) => judge_advised(&session, candidate, self.adapter.as_deref())?,
             Task::Repair(tests) => {
                 let upgrade = Upgrade::new(executor, &*base, &request.finding);
                 let brief = Brief { tests: &tests, adapter: self.adapter.as_deref() };
                 if upgrade.is_in_charge() && oracle.is_none() {
                     upgrade.search(&session, &brief)?
                 } else if request.finding.advisory.is_some() {
-                    repair(&session, &[&upgrade, &Backport(&session)], &brief)?
+                    repair_advised(&session, &brief, || repair(&session, &[&upgrade, &Backport(&session)], &brief))?
                 } else {
                     repair(&session, &[&Backport(&session)], &brief)?
                 }
@@ -161,7 +174,7 @@ impl<'a> Job<'a> {
         let origin = Origin {
             directory: workspace.directory.clone(),
             base_commit: workspace.base_commit.clone(),
-            oracle: request.oracle.as_ref().map(absolute),
+            oracle: oracle_name.as_ref().map(absolute),
         };
         run.finish(&Record {
             report: &report,

@@ -23,6 +23,8 @@ pub struct Request {
     pub oracle: Option<String>,
     /// A file with functions that send an input into the project.
     pub adapter: Option<PathBuf>,
+    /// Files, folders and zip files in which to look for an advisory before any service is asked.
+    pub advisories: Vec<PathBuf>,
     /// For every call to an outside service. It knows of `--offline`, `--record` and `--replay`.
     pub http: provefix_http::Client,
 }

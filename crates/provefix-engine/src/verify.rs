@@ -8,6 +8,7 @@ use provefix_verify::{parallel, split_candidate};
 
 use crate::inputs::{apply, read_file};
 use crate::job::{Job, Task};
+use crate::research::research;
 use crate::workspace::Workspace;
 use crate::{Error, Finished, Observer, PatchSource, Request};
 
@@ -15,6 +16,11 @@ use crate::{Error, Finished, Observer, PatchSource, Request};
 pub fn verify(request: &Request, source: &PatchSource, observer: Observer) -> Result<Vec<Finished>, Error> {
     let reference = if let PatchSource::Since(reference) = source { Some(reference.as_str()) } else { None };
     let mut workspace = Workspace::open(request, reference)?;
+    // Given an id and nothing else, the user asks about that advisory, and no verdict on another question will do.
+    let is_needed =
+        request.finding.cwe.is_none() && request.finding.location.is_none() && request.finding.summary.is_none();
+    let finding = research(request, &mut workspace, vec![request.finding.clone()], is_needed)?.remove(0);
+    let request = &Request { finding, ..request.clone() };
     let patches = match source {
         PatchSource::Files(paths) => read_patches(&workspace, paths)?,
         PatchSource::Since(reference) => vec![changes_since(&workspace, reference)?],

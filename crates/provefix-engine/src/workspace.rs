@@ -88,6 +88,10 @@ impl Workspace {
         Ok((Arc::new(local), isolation))
     }
 
+    pub fn release(&self, executor: &dyn Executor, version: &str) -> Result<Tree, Error> {
+        Ok(download_release(executor, &self.store, &self.tree, version, &self.config)?)
+    }
+
     pub fn oracle(&self, executor: &dyn Executor, name: &str) -> Result<Tree, Error> {
         let version = name.strip_prefix('v').unwrap_or(name);
         let is_version = version.starts_with(|first: char| first.is_ascii_digit()) && !version.contains('/');
@@ -95,7 +99,7 @@ impl Workspace {
             Ok(folder) if folder.is_dir() => {
                 snapshot_release(&self.store, &self.config.project_folder(&folder).unwrap_or(folder), &self.tree)?
             }
-            _ if is_version => download_release(executor, &self.store, &self.tree, version, &self.config)?,
+            _ if is_version => self.release(executor, version)?,
             _ => return Err(Error::UnknownOracle(name.to_owned())),
         };
         if tree.hash() == self.tree.hash() { Err(Error::OracleIsBase) } else { Ok(tree) }

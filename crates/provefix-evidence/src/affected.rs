@@ -26,6 +26,10 @@ pub enum Bound {
 }
 
 impl Bound {
+    pub fn version(&self) -> &str {
+        self.parts().0
+    }
+
     /// Its version, whether it takes effect only above that version, and whether what follows is affected.
     fn parts(&self) -> (&str, bool, bool) {
         match self {

@@ -1,4 +1,4 @@
-//! What published sources say about a flaw. It informs proposers and readers, and never a gate.
+//! What published sources say about a flaw. Of it, gates read only the description.
 
 use std::fmt;
 
@@ -43,6 +43,8 @@ pub struct Research {
     pub versions: Vec<Cited<String>>,
     /// What a fix has to stop, or to keep working.
     pub requirements: Vec<Cited<String>>,
+    /// The prose of the advisory's records, by which upstream's test for it is found. No web page adds to it.
+    pub description: String,
     /// All that was retrieved. A run stores these as objects.
     #[serde(skip)]
     pub pages: Vec<Page>,

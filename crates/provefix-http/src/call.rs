@@ -70,6 +70,10 @@ impl Call {
         Self { masked: Some(masked_body.into()), ..self }
     }
 
+    pub fn service_name(&self) -> &str {
+        &self.service.name
+    }
+
     /// The same on every machine: no host, base path, header or secret bears on it.
     pub fn key(&self) -> Sha256 {
         let text = self.recorded_text();

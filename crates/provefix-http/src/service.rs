@@ -26,6 +26,10 @@ impl Service {
         Ok(Self { name: name.to_owned(), base, headers: Vec::new(), credentials: Vec::new() })
     }
 
+    pub fn address(&self) -> &str {
+        self.base.as_str()
+    }
+
     pub fn header(mut self, name: &str, value: &str) -> Self {
         self.headers.push((name.to_owned(), value.to_owned()));
         self

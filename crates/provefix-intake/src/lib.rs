@@ -12,6 +12,7 @@ mod repository;
 pub mod sanitizer;
 pub mod sarif;
 
+pub use advisory::{Records, requirements};
 pub use context::{Context, Passage, context, write_context};
 pub use error::{Error, Result};
 pub use export::{Exported, export_sarif};

@@ -10,10 +10,12 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::commands::paths;
 pub use self::commands::{Command, GateCommands};
 use self::file::ConfigFile;
+pub use self::research::ResearchConfig;
 use crate::{Error, Language, Result};
 
 mod commands;
 mod file;
+mod research;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -36,6 +38,8 @@ pub struct Config {
     pub failure_regex: Option<String>,
     pub python: PythonConfig,
     pub c: CConfig,
+    #[serde(skip)]
+    pub research: ResearchConfig,
     pub timeout_seconds: u64,
     pub memory_mb: u64,
     pub disk_mb: u64,
@@ -89,6 +93,7 @@ impl Default for Config {
             failure_regex: None,
             python: PythonConfig::default(),
             c: CConfig::default(),
+            research: ResearchConfig::default(),
             timeout_seconds: limits.time.as_secs(),
             memory_mb: limits.memory_bytes >> 20,
             disk_mb: limits.disk_bytes >> 20,
@@ -152,6 +157,7 @@ impl Config {
             ("executor.mode", executor.mode.take().is_some_and(|mode| mode != "native" || self.local)),
             ("executor.image", executor.image.take().is_some()),
             ("agent", file.agent.take().is_some()),
+            ("research", file.research.take().is_some()),
             ("policy.allow", file.policy.allow.take().is_some()),
             (
                 "executor.timeout_seconds",
@@ -179,6 +185,7 @@ impl Config {
         let ConfigFile { project, executor, reproduction, verification, policy, python, c, gates, .. } = file;
         set(&mut self.language, project.language.as_deref().map(Language::named));
         set(&mut self.gates, gates);
+        set(&mut self.research, file.research);
         set(&mut self.failure_regex, reproduction.failure_regex.map(|pattern| Some(pattern.0)));
         set(&mut self.c.name, project.name.map(Some));
         set(&mut self.c.sanitizers, c.sanitizers.map(|names| names.into_iter().map(|name| name.0).collect()));

@@ -9,6 +9,9 @@ pub trait Dependencies: Send + Sync {
     /// How this installation stands to each package of an advisory.
     fn exposures(&self, affected: &[Affected]) -> Vec<Exposure>;
 
+    /// When the advisory is about the project itself, the first later release that it calls fixed.
+    fn fixed_release(&self, affected: &[Affected]) -> Option<String>;
+
     /// Installs what `fix` asks for, unless it raises a concern that is `refused`. `None` when it asks for nothing new.
     fn reinstall(
         &self,

@@ -1,5 +1,6 @@
 //! Proposers, and the search for a candidate that the gates verify.
 
+mod advisory;
 mod backport;
 mod proposer;
 mod python;
@@ -8,6 +9,7 @@ mod scope;
 mod search;
 mod upgrade;
 
+pub use advisory::{judge_advised, repair_advised};
 pub use backport::Backport;
 pub use proposer::{Brief, Proposal, Proposer};
 pub use rules::{judge_with_own_test, repair};

@@ -124,7 +124,7 @@ impl Proposer for Upgrade<'_> {
         let Some(dependencies) = dependencies else {
             return Ok(Proposal::Declined(match &self.finding.advisory {
                 Some(id) if self.finding.affected.is_empty() => {
-                    format!("it needs an OSV file of `{id}` that names the affected packages; ids are not looked up")
+                    format!("it needs an OSV file of `{id}` that names the affected packages")
                 }
                 _ if self.exposures.is_empty() => "the finding names no package of this project".to_owned(),
                 _ => self.standings(),

@@ -1,5 +1,6 @@
 //! The gates and the verdict. Nothing here knows a language.
 
+mod advised;
 mod attack;
 mod baseline;
 mod bench;
@@ -21,6 +22,7 @@ mod study;
 mod subject;
 mod wording;
 
+pub use advised::Advised;
 pub use bench::Logged;
 pub use cut::{Cut, cut_fix};
 pub use error::Error;

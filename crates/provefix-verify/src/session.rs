@@ -48,6 +48,7 @@ pub struct Session<'a> {
     pub(crate) settings: &'a Settings,
     pub(crate) seed: u32,
     pub(crate) marks: Marks,
+    pub(crate) advised: std::sync::OnceLock<Option<crate::Advised>>,
     pub(crate) memory: Option<Memory>,
     pub(crate) baseline: Mutex<Option<std::sync::Arc<Baseline>>>,
 }
@@ -71,6 +72,7 @@ impl<'a> Session<'a> {
             settings,
             seed,
             marks,
+            advised: Default::default(),
             memory: None,
             baseline: Mutex::default(),
         }

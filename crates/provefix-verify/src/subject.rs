@@ -39,10 +39,14 @@ pub struct Regression {
 
 impl Regression {
     pub fn new(session: &Session<'_>, tests: &ChangeSet) -> Self {
+        Self::with_files(session, tests, &session.settings.test_files)
+    }
+
+    /// `named` are test files that count even if the base has them already.
+    pub fn with_files(session: &Session<'_>, tests: &ChangeSet, named: &[String]) -> Self {
         let layout = session.base.layout();
         let written = tests.files().iter().filter(|change| change.after.is_some()).map(|change| &change.path);
-        let files: BTreeSet<&String> =
-            written.chain(&session.settings.test_files).filter(|path| layout.holds_tests(path)).collect();
+        let files: BTreeSet<&String> = written.chain(named).filter(|path| layout.holds_tests(path)).collect();
         let functions = files.iter().map(|path| {
             let change = tests.files().iter().find(|change| change.path == **path)?;
             changed_test_functions(&revision(change))

@@ -34,7 +34,7 @@ pub enum Command {
     Check(Check),
     #[command(flatten)]
     Intake(crate::intake::Intake),
-    /// Fix a flaw in a small example application
+    /// Fix a flaw in a small example application, or a real one in a published release
     Demo(crate::demo::Demo),
     /// Say whether this machine can run trials, and what to do if not
     Doctor,
@@ -51,6 +51,9 @@ pub struct Verify {
     /// The weakness class, which chooses the probes
     #[arg(long, value_name = "ID", conflicts_with = "finding")]
     pub cwe: Option<Cwe>,
+    /// The advisory whose flaw the patch is to fix, such as a CVE id
+    #[arg(long, value_name = "ID", conflicts_with = "finding")]
+    pub advisory: Option<String>,
     #[command(flatten)]
     pub job: Job,
 }
@@ -96,6 +99,9 @@ pub struct Job {
     /// A Python file whose `send(value, folder)` passes an input to the flagged code, for when none is found
     #[arg(long, value_name = "FILE")]
     pub adapter: Option<PathBuf>,
+    /// An OSV file, folder or zip file in which to look for an advisory before any service is asked; may be repeated
+    #[arg(long, value_name = "PATH")]
+    pub advisories: Vec<PathBuf>,
     /// Settings to use in place of the project's target.toml
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
@@ -156,6 +162,7 @@ impl Job {
             reproducer: self.reproducer,
             oracle: self.oracle,
             adapter: self.adapter,
+            advisories: self.advisories,
             http: self.network.client(),
             ..self.machine.into_request()
         }

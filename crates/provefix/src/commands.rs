@@ -14,7 +14,7 @@ pub fn exit_code(succeeded: bool) -> ExitCode {
 pub fn verify(arguments: Verify, terminal: Terminal) -> Result<ExitCode, Error> {
     let finding = match &arguments.job.finding {
         Some(path) => Request::read_finding(path, &arguments.job.directory())?,
-        None => Finding { cwe: arguments.cwe, ..Finding::default() },
+        None => Finding { cwe: arguments.cwe, advisory: arguments.advisory, ..Finding::default() },
     };
     let source = arguments.base.map_or_else(|| PatchSource::Files(arguments.patch.clone()), PatchSource::Since);
     let request = arguments.job.into_request(finding);

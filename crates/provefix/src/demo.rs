@@ -1,12 +1,13 @@
-//! `provefix demo`: `fix` on one of the applications in `examples/`, which the binary carries.
+//! `provefix demo`: `fix` on one of the applications in `examples/` or the real flaws in `presets/`, which the binary carries.
 
 use std::process::ExitCode;
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use include_dir::{Dir, include_dir};
-use provefix_engine::{Error, Request};
+use provefix_engine::{Error, Preset, Request};
 use provefix_evidence::{Event, Finding};
+use provefix_http::{Client, Mode};
 
 use crate::arguments::Machine;
 use crate::commands::exit_code;
@@ -14,11 +15,12 @@ use crate::progress::with_progress;
 use crate::terminal::Terminal;
 
 static EXAMPLES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/demos");
+static PRESETS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/presets");
 
 #[derive(Args)]
 pub struct Demo {
-    /// The example
-    #[arg(default_value = "themes", value_parser = PossibleValuesParser::new(examples().map(|(name, ..)| name)))]
+    /// An example, or the preset of a real flaw
+    #[arg(default_value = "themes", value_parser = PossibleValuesParser::new(names()))]
     name: String,
     #[command(flatten)]
     machine: Machine,
@@ -32,18 +34,29 @@ fn examples() -> impl Iterator<Item = (&'static str, &'static str, &'static Dir<
     })
 }
 
+fn presets() -> impl Iterator<Item = (&'static str, &'static Dir<'static>)> {
+    PRESETS.dirs().filter_map(|folder| Some((folder.path().to_str()?, folder)))
+}
+
+fn names() -> impl Iterator<Item = &'static str> {
+    examples().map(|(name, ..)| name).chain(presets().map(|(name, _)| name))
+}
+
 pub fn run(demo: Demo, terminal: Terminal) -> Result<ExitCode, Error> {
-    let (name, cwe, folder) = examples().find(|(name, ..)| *name == demo.name).expect("the name was checked");
+    let example = examples().find(|(name, ..)| *name == demo.name).map(|(_, cwe, folder)| (Some(cwe), folder));
+    let preset = || presets().find(|(name, _)| *name == demo.name).map(|(_, folder)| (None, folder));
+    let (cwe, folder) = example.or_else(preset).expect("the name was checked");
     let scratch = tempfile::tempdir().map_err(Error::io(&std::env::temp_dir()))?;
-    folder.extract(scratch.path()).map_err(Error::io(scratch.path()))?;
-    let request =
-        Request { directory: scratch.path().join(folder.path()).join("flawed"), ..demo.machine.into_request() };
-    let finding = Finding { cwe: cwe.parse().ok(), ..Finding::default() };
+    let place = scratch.path().join(folder.path());
+    std::fs::create_dir(&place).and_then(|()| folder.extract(scratch.path())).map_err(Error::io(&place))?;
+    let request = Request { http: Client::new(Mode::Offline), ..demo.machine.into_request() };
     let batch = with_progress(|observer| {
+        let Some(cwe) = cwe else { return Preset::fix(&place, request, observer) };
         observer(&Event::Stage {
-            text: format!("running `provefix fix {}` in the example `{name}`", cwe.to_uppercase()),
+            text: format!("running `provefix fix {}` in the example `{}`", cwe.to_uppercase(), demo.name),
         });
-        provefix_engine::fix(&request, vec![finding], None, observer)
+        let finding = Finding { cwe: cwe.parse().ok(), ..Finding::default() };
+        provefix_engine::fix(&Request { directory: place.join("flawed"), ..request }, vec![finding], None, observer)
     })?;
     terminal.batch(&batch);
     Ok(exit_code(batch.succeeded()))

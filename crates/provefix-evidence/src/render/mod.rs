@@ -24,6 +24,7 @@ pub(crate) fn render(record: &Record<'_>, patch: &[u8], tests: &[u8], holdings: 
     let (failed, others) = report.gates.iter().partition(|gate| gate.status == Status::Failed);
     let sections = [
         ("Finding", finding(&report.finding)),
+        ("Research", research(&report.finding, holdings)),
         ("Patch", diff(PATCH, patch, &proposer.unwrap_or_default())),
         ("Regression test", diff(TESTS_PATCH, tests, "")),
         ("Gates", gates::overview(report)),
@@ -64,6 +65,17 @@ fn finding(finding: &Finding) -> String {
         finding.location.as_ref().map(|location| format!("Place: {}", code(&location.to_string()))),
     ];
     list(facts.into_iter().flatten())
+}
+
+/// Only what quotes a page that the run holds.
+fn research(finding: &Finding, holdings: &Holdings<'_>) -> String {
+    let fields = finding.research.iter().flat_map(|research| research.fields());
+    let rows = fields.filter(|(_, cited)| holdings.objects.contains(&cited.page)).map(|(name, cited)| {
+        let source = format!("{}, kept as {}", cell(&cited.source), link(&Source::Object(cited.page), holdings));
+        let quotation = if cited.quotation == cited.value { "the same".to_owned() } else { cell(&cited.quotation) };
+        [name.to_owned(), cell(&cited.value), quotation, source]
+    });
+    table(["Field", "Value", "Quotation", "Source"], rows)
 }
 
 fn diff(file: &str, patch: &[u8], remark: &str) -> String {

@@ -98,7 +98,8 @@ impl Record {
             affected,
             ..Finding::default()
         };
-        Entry { finding, withdrawn: self.vuln_status.as_deref() == Some("Rejected") }
+        let description = english.map(|own| own.value.clone()).unwrap_or_default();
+        Entry { finding, description, withdrawn: self.vuln_status.as_deref() == Some("Rejected") }
     }
 }
 

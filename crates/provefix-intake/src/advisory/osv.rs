@@ -70,7 +70,7 @@ impl Record {
             affected: listings.into_iter().filter_map(Listing::into_affected).collect(),
             ..Finding::default()
         };
-        Entry { finding, withdrawn: self.withdrawn.is_some() }
+        Entry { finding, description: self.details.unwrap_or_default(), withdrawn: self.withdrawn.is_some() }
     }
 }
 

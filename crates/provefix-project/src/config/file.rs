@@ -21,6 +21,7 @@ pub struct ConfigFile {
     pub policy: Policy,
     pub python: Python,
     pub c: C,
+    pub research: Option<super::ResearchConfig>,
     pub gates: Option<GateCommands>,
     pub agent: Option<toml::Table>,
 }

@@ -1,5 +1,6 @@
 //! One module for each gate.
 
+pub mod advisory;
 pub mod behaviour;
 pub mod build;
 pub mod catalog;

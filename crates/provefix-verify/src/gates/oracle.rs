@@ -21,6 +21,14 @@ use crate::{Error, compare, cut_fix, parallel};
 const UPSTREAM_TIME: Duration = Duration::from_secs(15);
 
 pub fn judge(study: &Study<'_>) -> Result<Answer, Error> {
+    let mut answer = judge_by_release(study)?;
+    if answer.status() != Status::Failed {
+        super::advisory::judge(study, &mut answer)?;
+    }
+    Ok(answer)
+}
+
+fn judge_by_release(study: &Study<'_>) -> Result<Answer, Error> {
     let (Some(oracle), Some(bench)) = (study.subject.session.oracle, &study.oracle) else {
         return Ok(Answer::not_applicable("no fixed release was given"));
     };

@@ -94,7 +94,7 @@ fn what_blocks_an_upgrade_is_named() {
     fix(&case, &[]).is("no-patch").says("headline", "shelf 3.0 needs Python `>=4`");
     let capped = fix(&notes().base(requiring("cabinet<1.1\n")), &[]);
     capped.is("no-patch").says("headline", "own `cabinet<1.1`").says("headline", "project → cabinet 1.0 → shelf 1.0");
-    let bare = Outcome::of(&mut command(&case, &["fix", "TEST-1-1", "--json"]));
+    let bare = Outcome::of(&mut command(&case, &["fix", "TEST-1-1", "--json", "--offline"]));
     bare.is("no-patch").says("headline", "needs an OSV file of `TEST-1-1`");
 }
 

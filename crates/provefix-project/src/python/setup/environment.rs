@@ -39,6 +39,7 @@ pub struct Environment {
     pub logs: Vec<String>,
     /// Normalised.
     pub(super) own_name: Option<String>,
+    pub(super) own_version: Option<String>,
     pub(super) tree: Tree,
     pub(super) graph: Graph,
     pub(super) packages: Packages,
@@ -78,7 +79,11 @@ impl Environment {
             built.installed.iter().map(|(name, each)| format!("{name}=={}", each.version)).collect();
         versions.sort();
         let own_name = built.name.map(|name| normalise(&name)).or_else(|| manifest.name());
+        let installed = own_name.as_ref().and_then(|name| built.installed.get(name)).map(|own| own.version.clone());
         Ok(Self {
+            own_version: installed
+                .or_else(|| manifest.text("project.version"))
+                .or_else(|| manifest.released("Version")),
             checkpoint,
             access: packages.layers.access.clone(),
             toolchain: [built.interpreter].into_iter().chain(versions).collect(),

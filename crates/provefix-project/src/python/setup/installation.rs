@@ -1,7 +1,7 @@
 //! A prepared project's dependencies, as the gates and the proposers see them.
 
 use pep440_rs::Version;
-use provefix_evidence::{Affected, ChangeSet};
+use provefix_evidence::{Affected, Bound, ChangeSet};
 use provefix_sandbox::Executor;
 
 use super::requirement::normalise;
@@ -69,6 +69,19 @@ impl Dependencies for Environment {
             Some(Exposure { package: entry.package.clone(), standing, pins: Vec::new() })
         });
         Advised::all(affected).iter().map(|advised| self.exposure(advised)).chain(foreign).collect()
+    }
+
+    fn fixed_release(&self, affected: &[Affected]) -> Option<String> {
+        let advised =
+            Advised::all(affected).into_iter().find(|advised| self.own_name.as_ref() == Some(&advised.name))?;
+        let own: Option<Version> = self.own_version.as_ref().and_then(|version| version.parse().ok());
+        let bounds = advised.entries.iter().flat_map(|entry| entry.ranges.iter().flatten());
+        let fixed =
+            bounds.filter(|bound| matches!(bound, Bound::Fixed(_))).filter_map(|bound| bound.version().parse().ok());
+        // Records may disagree, and then a release counts as fixed only if none of them says otherwise.
+        let is_next =
+            |fixed: &Version| own.as_ref().is_none_or(|own| own < fixed) && advised.affects(fixed) != Some(true);
+        fixed.filter(is_next).min().map(|version| version.to_string())
     }
 
     fn reinstall(

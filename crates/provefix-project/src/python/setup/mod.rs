@@ -30,7 +30,7 @@ use provefix_evidence::FileChange;
 
 pub use environment::Environment;
 pub use oldest::oldest_python;
-pub use release::download_release;
+pub use release::{Release, download_release, download_source};
 
 /// Whether a manifest asks for anything else after this change, comments and the project's own version aside.
 pub fn alters_installation(change: &FileChange) -> bool {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import io
 import os
 import tarfile
@@ -22,6 +23,9 @@ def find_source() -> Link:
 
 def main() -> None:
     archive = download(find_source())
+    found = hashlib.sha256(archive).hexdigest()
+    if job["sha256"] not in (None, found):
+        raise ValueError(f"its SHA-256 is {found}, and not the pinned {job['sha256']}")
     with tarfile.open(ROOT / job["output"], "w") as repacked:
         for name, mode, content in members(archive):
             entry = tarfile.TarInfo(os.path.normpath(name))

@@ -5,6 +5,8 @@ use provefix_evidence::{Hint, Location};
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
+    Agent(#[from] provefix_agent::Error),
+    #[error(transparent)]
     Evidence(#[from] provefix_evidence::Error),
     #[error(transparent)]
     Http(#[from] provefix_http::Error),
@@ -36,6 +38,8 @@ pub enum Error {
     ChangedLink(String),
     #[error("`{0}` is both a test given with --test and a file of the product")]
     TestReplacesSource(String),
+    #[error("two different tests are to be placed at `{0}`")]
+    TwoTestsAt(String),
     #[error("the adapter {} has no function whose name starts with `send`", .0.display())]
     NoSender(PathBuf),
     #[error("the project has no line {} in `{}`", .0.line, .0.path)]
@@ -46,6 +50,8 @@ pub enum Error {
     InPatch { path: PathBuf, source: Box<Self> },
     #[error("the preset cannot be read")]
     Preset(#[source] toml::de::Error),
+    #[error("there is no test and no input to try")]
+    NoReproducer,
     #[error("there is no folder for caches and runs")]
     NoHome,
     #[error("`mode = \"local\"` would run the project's code unconfined")]
@@ -67,6 +73,7 @@ impl Error {
 impl Hint for Error {
     fn hint(&self) -> Option<String> {
         let hint = match self {
+            Self::Agent(error) => return error.hint(),
             Self::Evidence(error) => return error.hint(),
             Self::Http(error) => return error.hint(),
             Self::Intake(error) => return error.hint(),
@@ -85,11 +92,14 @@ impl Hint for Error {
             Self::OracleIsBase => "run provefix in the vulnerable tree, and give --oracle the fixed one",
             Self::NoChanges(_) => "check out the branch with the fix, and give --base the branch that it started from",
             Self::ChangedLink(_) => "commit the link on its own, and verify the rest on top of it",
-            Self::TestReplacesSource(_) => "choose another place for the test, as in --test FILE:tests/test_flaw.py",
+            Self::TestReplacesSource(_) | Self::TwoTestsAt(_) => {
+                "choose another place for the test, as in --test FILE:tests/test_flaw.py"
+            }
             Self::NoSender(_) => "define `def send(value, folder):` at the top level, and pass `value` to the project",
             Self::NoSuchPlace(_) => "give --at a path from the project's folder, and a line of that file",
             Self::NoFindingAt(_) => "leave out --at to work through them all",
             Self::Preset(_) => "mend its preset.toml",
+            Self::NoReproducer => "give a test that fails while the flaw is there, or a crashing input",
             Self::NoHome => "set PROVEFIX_HOME or HOME",
             Self::LocalNotAllowed => "remove the setting, or add --allow-local if you trust the project and the patch",
             Self::IsolationBroken(_) => "run `provefix doctor`",

@@ -63,5 +63,9 @@ pub fn place_tests(
         let executable = before.as_ref().is_some_and(|before| before.executable);
         Ok(FileChange { path, before, after: Some(File { executable, ..after }) })
     };
-    tests.iter().map(place).collect()
+    let placed = tests.iter().map(place).collect::<Result<Vec<_>, _>>()?;
+    match placed.iter().find(|test| placed.iter().any(|other| other.path == test.path && other.after != test.after)) {
+        Some(test) => Err(Error::TwoTestsAt(test.path.clone())),
+        None => Ok(placed),
+    }
 }

@@ -7,7 +7,7 @@ use provefix_evidence::{
     Candidate, ChangeSet, Event, FORMAT_VERSION, FileChange, Inputs, Origin, Record, Report, Run, Sha256, digest,
 };
 use provefix_project::{Config, detect_layout};
-use provefix_repair::{Backport, Brief, Search, Upgrade, judge_advised, repair, repair_advised};
+use provefix_repair::{Backport, Brief, Search, Upgrade, ask_agent, judge_advised, repair, repair_advised};
 use provefix_sandbox::Tree;
 use provefix_verify::{Session, Settings};
 use serde::{Deserialize, Serialize};
@@ -70,9 +70,23 @@ impl<'a> Job<'a> {
         Ok((Self { request, workspace, test_files, adapter, oracle: None, seed: None }, tests))
     }
 
+    pub fn settings(&self) -> Settings {
+        let config = &self.workspace.config;
+        Settings {
+            required_gates: config.required_gates.clone(),
+            allow: config.allow.clone(),
+            test_cpu_seconds: config.test_cpu_seconds as f64,
+            fuzz_seconds: config.fuzz_seconds,
+            commands: config.gates.clone(),
+            test_files: self.test_files.clone(),
+        }
+    }
+
     pub fn run(mut self, task: Task, observer: Observer) -> Result<Finished, Error> {
         let request = self.request;
         let evidence_input = request.evidence.as_deref().map(read_file).transpose()?;
+        let agent =
+            matches!(task, Task::Repair(_)).then(|| crate::agent::configured(request, &mut self.workspace)).flatten();
         let (executor, isolation) = self.workspace.executor(request.jobs)?;
         let (executor, workspace) = (&*executor, &self.workspace);
         let stage = |text: &str| observer(&Event::Stage { text: text.to_owned() });
@@ -86,6 +100,7 @@ impl<'a> Job<'a> {
         // A rerun has the oracle that its run had, or none.
         if oracle.is_none()
             && self.seed.is_none()
+            && !request.without_oracle
             && let Some(fixed) = fixed_release(&mut self.workspace, executor, &*base, &request.finding)
         {
             (oracle_name, oracle_tree, oracle) = (Some(fixed.version), Some(fixed.tree), Some(fixed.project));
@@ -102,14 +117,7 @@ impl<'a> Job<'a> {
             run.store(page.text.as_bytes())?;
         }
         let seed = self.seed.unwrap_or_else(|| fastrand::u32(..));
-        let settings = Settings {
-            required_gates: workspace.config.required_gates.clone(),
-            allow: workspace.config.allow.clone(),
-            test_cpu_seconds: workspace.config.test_cpu_seconds as f64,
-            fuzz_seconds: workspace.config.fuzz_seconds,
-            commands: workspace.config.gates.clone(),
-            test_files: self.test_files.clone(),
-        };
+        let settings = self.settings();
         // A rerun executes everything again.
         let results = self.seed.is_none().then(|| workspace.home.cache.join("results"));
         let session = Session::new(executor, &run, &*base, &request.finding, &settings, seed)
@@ -122,6 +130,8 @@ impl<'a> Job<'a> {
                 let brief = Brief { tests: &tests, adapter: self.adapter.as_deref() };
                 if upgrade.is_in_charge() && oracle.is_none() {
                     upgrade.search(&session, &brief)?
+                } else if let Some(agent) = &agent {
+                    ask_agent::<Error>(&session, agent, &brief)?
                 } else if request.finding.advisory.is_some() {
                     repair_advised(&session, &brief, || repair(&session, &[&upgrade, &Backport(&session)], &brief))?
                 } else {

@@ -1,5 +1,6 @@
 //! Takes a job from its request to its run folder. Every interface of provefix calls this crate.
 
+mod agent;
 mod batch;
 mod doctor;
 mod error;
@@ -7,6 +8,7 @@ mod home;
 mod inputs;
 mod job;
 mod preset;
+mod reproduce;
 mod reproducer;
 mod request;
 mod rerun;
@@ -14,12 +16,14 @@ mod research;
 mod verify;
 mod workspace;
 
+pub use agent::{agent_token_file, context};
 pub use batch::{Batch, fix};
 pub use doctor::{Diagnosis, doctor};
 pub use error::Error;
 pub use job::{Finished, Observer};
 pub use preset::Preset;
-pub use provefix_verify::ALLOWANCES;
+pub use provefix_verify::{ALLOWANCES, Showing};
+pub use reproduce::reproduce;
 pub use request::{PatchSource, Request, TestFile};
 pub use rerun::rerun;
 pub use verify::verify;

@@ -21,6 +21,8 @@ pub struct Request {
     pub reproducer: Option<PathBuf>,
     /// A folder or a version.
     pub oracle: Option<String>,
+    /// The report goes to a proposer, so the fixed release that an advisory names is not fetched.
+    pub without_oracle: bool,
     /// A file with functions that send an input into the project.
     pub adapter: Option<PathBuf>,
     /// Files, folders and zip files in which to look for an advisory before any service is asked.

@@ -27,7 +27,7 @@ pub use error::{Error, Result};
 pub use finding::{Attachment, Cwe, EvidenceBundle, Finding, Frame, Location, Severity, Trace};
 pub use gate::{Claim, Gate, GateResult, Source, Status};
 pub use hash::Sha256;
-pub use hint::Hint;
+pub use hint::{Hint, causes};
 pub use patch::{Patch, Replacement};
 pub use path::relative_path;
 pub use progress::{Progress, State};

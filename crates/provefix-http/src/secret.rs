@@ -21,7 +21,7 @@ impl Secret {
         &self.0
     }
 
-    pub(crate) fn hide_in(&self, text: String) -> String {
+    pub fn hide_in(&self, text: String) -> String {
         if self.0.len() < SHORTEST_HIDDEN { text } else { text.replace(&self.0, "[secret]") }
     }
 }

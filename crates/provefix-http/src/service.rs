@@ -30,6 +30,10 @@ impl Service {
         self.base.as_str()
     }
 
+    pub fn is_loopback(&self) -> bool {
+        crate::wire::is_loopback(&self.base)
+    }
+
     pub fn header(mut self, name: &str, value: &str) -> Self {
         self.headers.push((name.to_owned(), value.to_owned()));
         self

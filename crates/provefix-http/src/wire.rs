@@ -68,14 +68,17 @@ fn run(
     url: &Url,
     left: Duration,
 ) -> Result<http::Response<Body>, ureq::Error> {
-    let is_loopback = url.host().is_some_and(|host| match host {
+    let settings = AGENT.configure_request(request).timeout_global(Some(left));
+    // A proxy would reach its own loopback, not ours.
+    AGENT.run(if is_loopback(url) { settings.proxy(None) } else { settings }.build())
+}
+
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    url.host().is_some_and(|host| match host {
         Host::Domain(name) => name == "localhost",
         Host::Ipv4(address) => address.is_loopback(),
         Host::Ipv6(address) => address.is_loopback(),
-    });
-    let settings = AGENT.configure_request(request).timeout_global(Some(left));
-    // A proxy would reach its own loopback, not ours.
-    AGENT.run(if is_loopback { settings.proxy(None) } else { settings }.build())
+    })
 }
 
 fn read(call: &Call, reply: http::Response<Body>) -> Result<Response, Error> {

@@ -7,12 +7,14 @@ use provefix_evidence::Gate;
 use provefix_sandbox::Limits;
 use serde::{Deserialize, Serialize};
 
+pub use self::agent::{AgentConfig, Route};
 pub(crate) use self::commands::paths;
 pub use self::commands::{Command, GateCommands};
 use self::file::ConfigFile;
 pub use self::research::ResearchConfig;
 use crate::{Error, Language, Result};
 
+mod agent;
 mod commands;
 mod file;
 mod research;
@@ -44,6 +46,9 @@ pub struct Config {
     pub memory_mb: u64,
     pub disk_mb: u64,
     pub processes: u64,
+    /// Never stored with a run, so that no run folder can name a command for its rerun.
+    #[serde(skip)]
+    pub agent: Option<AgentConfig>,
 }
 
 /// What is `None` is detected from the project.
@@ -98,6 +103,7 @@ impl Default for Config {
             memory_mb: limits.memory_bytes >> 20,
             disk_mb: limits.disk_bytes >> 20,
             processes: limits.processes,
+            agent: None,
         }
     }
 }
@@ -182,6 +188,8 @@ impl Config {
         if let Some(setting) = file.unsupported() {
             return Err(Error::NotSupported { file: file.name, setting });
         }
+        let agent = file.agent.clone().map(AgentConfig::read).transpose();
+        set(&mut self.agent, agent.map_err(|message| Error::Agent { file: file.name.clone(), message })?);
         let ConfigFile { project, executor, reproduction, verification, policy, python, c, gates, .. } = file;
         set(&mut self.language, project.language.as_deref().map(Language::named));
         set(&mut self.gates, gates);

@@ -13,6 +13,9 @@ pub enum Error {
     #[error("{file}, line {line}: {message}")]
     Config { file: String, line: usize, message: String },
 
+    #[error("{file}, under [agent]: {message}")]
+    Agent { file: String, message: String },
+
     #[error("{file}: {setting} is not supported yet")]
     NotSupported { file: String, setting: String },
 
@@ -97,6 +100,7 @@ impl Hint for Error {
                 "install what the build needs (a detected one needs clang and its sanitizer runtimes), or set `[gates]` in target.toml"
             }
             Self::Config { .. } => "correct or remove that line: every key is optional (see docs/configuration.md)",
+            Self::Agent { .. } => "see docs/agents.md for the keys of each mode",
             Self::NotSupported { .. } => "remove the setting, or name another file with --config",
             Self::RootOutside(_) => "give `project.root` as a folder below the one that -C names",
             Self::Git { .. } => "check that git is installed and that `git status` works in the project",

@@ -18,7 +18,7 @@ mod snapshot;
 mod test_folder;
 
 pub use analysers::{Analyser, alerts};
-pub use config::{CConfig, Command, Config, GateCommands, PythonConfig};
+pub use config::{AgentConfig, CConfig, Command, Config, GateCommands, PythonConfig, Route};
 pub use dependencies::{Concern, Dependencies, Exposure, Reinstalled, Remark, Standing, Upgraded};
 pub use error::Error;
 pub use harness::{Fuzzed, Fuzzing, Harness, REPRODUCER, Response, Sample, Screening, is_reproducer, reproducer_path};
@@ -28,7 +28,7 @@ pub use project::{Layout, Project, Role};
 pub use results::{
     Call, CallResult, Ending, Failure, FailureKind, Frame, Input, Observed, Raised, TestResult, TestRun,
 };
-pub use snapshot::{changed_links, changes_between, snapshot, snapshot_merge_base, snapshot_release};
+pub use snapshot::{changed_links, changes_between, snapshot, snapshot_copy, snapshot_merge_base, snapshot_release};
 pub use test_folder::test_folder;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

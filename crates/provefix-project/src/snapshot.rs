@@ -18,6 +18,11 @@ pub fn snapshot(store: &Store, folder: &Path) -> Result<Tree> {
     import(store, folder, list(folder)?)
 }
 
+/// A copy of `base` that was worked in. It has no git index, so the base says which ignored files count.
+pub fn snapshot_copy(store: &Store, folder: &Path, base: &Tree) -> Result<Tree> {
+    import(store, folder, walk(folder)?.into_iter().chain(base.paths().map(str::to_owned)).collect())
+}
+
 /// Another release of `base`. A published one has no git index, so its `.gitignore` may hide what was tracked: an
 /// ignored file counts if the base has it, or if it is C or C++ in a folder that the base has.
 pub fn snapshot_release(store: &Store, folder: &Path, base: &Tree) -> Result<Tree> {

@@ -79,12 +79,7 @@ fn an_unknown_key_is_named_with_its_file_and_line() {
 
 #[test]
 fn a_setting_without_effect_is_refused() {
-    for text in [
-        "[agent]\nmode = 'command'",
-        "[executor]\nmode = 'docker'",
-        "[executor]\nimage = 'x'",
-        "[project]\nlanguage = 'cobol'",
-    ] {
+    for text in ["[executor]\nmode = 'docker'", "[executor]\nimage = 'x'", "[project]\nlanguage = 'cobol'"] {
         let named = file(text).unwrap();
         assert!(matches!(Config::load(None, Some(named.path()), None), Err(Error::NotSupported { .. })), "{text}");
     }

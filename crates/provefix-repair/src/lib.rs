@@ -1,6 +1,7 @@
 //! Proposers, and the search for a candidate that the gates verify.
 
 mod advisory;
+mod agent;
 mod backport;
 mod proposer;
 mod python;
@@ -10,6 +11,7 @@ mod search;
 mod upgrade;
 
 pub use advisory::{judge_advised, repair_advised};
+pub use agent::ask_agent;
 pub use backport::Backport;
 pub use proposer::{Brief, Proposal, Proposer};
 pub use rules::{judge_with_own_test, repair};

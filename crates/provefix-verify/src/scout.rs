@@ -29,6 +29,11 @@ impl<'a> Session<'a> {
         !Regression::new(self, tests).is_empty()
     }
 
+    /// The files among these changes, or named by the user, that hold regression tests.
+    pub fn test_files(&self, tests: &ChangeSet) -> Vec<String> {
+        Regression::new(self, tests).files
+    }
+
     /// The first lines of the functions that the failing regression tests run on the base.
     pub fn functions_run_by(&self, tests: &ChangeSet) -> Result<BTreeSet<Location>, Error> {
         let regression = Regression::new(self, tests);

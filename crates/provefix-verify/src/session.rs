@@ -87,6 +87,16 @@ impl<'a> Session<'a> {
         Self { memory: folder.map(Memory), ..self }
     }
 
+    /// One whose judgements a proposer may read. `None` if this one has no oracle.
+    pub fn without_oracle(&self) -> Option<Self> {
+        let blind = Self::new(self.executor, self.run, self.base, self.finding, self.settings, self.seed);
+        self.oracle.map(|_| blind.with_memory(self.memory.as_ref().map(|memory| memory.0.clone())))
+    }
+
+    pub fn announce(&self, text: String) -> Result<(), Error> {
+        Ok(self.run.record(provefix_evidence::Event::Stage { text })?)
+    }
+
     pub(crate) fn allows(&self, allowance: &str) -> bool {
         self.settings.allow.iter().any(|allowed| allowed == allowance)
     }

@@ -34,6 +34,8 @@ pub enum Command {
     Check(Check),
     #[command(flatten)]
     Intake(crate::intake::Intake),
+    #[command(flatten)]
+    Agents(crate::agents::Agents),
     /// Fix a flaw in a small example application, or a real one in a published release
     Demo(crate::demo::Demo),
     /// Say whether this machine can run trials, and what to do if not

@@ -1,5 +1,6 @@
 //! The command line: arguments in, rendering out.
 
+mod agents;
 mod arguments;
 mod commands;
 mod demo;
@@ -25,11 +26,9 @@ fn main() -> ExitCode {
         Command::Fix(fix) => commands::fix(fix, terminal),
         Command::Check(check) => commands::check(check, terminal),
         Command::Intake(command) => intake::run(command, terminal),
+        Command::Agents(command) => Ok(agents::run(command, terminal)),
         Command::Demo(demo) => demo::run(demo, terminal),
         Command::Doctor => commands::doctor(terminal),
     };
-    outcome.unwrap_or_else(|error| {
-        terminal.error(&error);
-        ExitCode::from(2)
-    })
+    outcome.unwrap_or_else(|error| terminal.error(&error))
 }

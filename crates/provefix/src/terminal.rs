@@ -1,9 +1,11 @@
 //! What the commands print. It reads the same without colour.
 
+use std::error::Error;
 use std::io::{Write, stderr, stdout};
+use std::process::ExitCode;
 
 use console::{StyledObject, style};
-use provefix_engine::{Diagnosis, Error, Finished};
+use provefix_engine::{Diagnosis, Finished};
 use provefix_evidence::{ChangeSet, Checked, GateResult, Hint, Report, Status, Verdict};
 use serde_json::{Value, json};
 
@@ -99,11 +101,12 @@ impl Terminal {
         });
     }
 
-    pub fn error(self, error: &Error) {
+    pub fn error(self, error: &(impl Error + Hint)) -> ExitCode {
         let _ = writeln!(stderr(), "{}", explanation(error));
         if self.json {
             self.print(|| json!({ "error": causes(error), "hint": error.hint() }), Vec::new);
         }
+        ExitCode::from(2)
     }
 }
 
@@ -113,12 +116,11 @@ pub fn as_json(finished: &Finished) -> Value {
     value
 }
 
-fn causes(error: &Error) -> String {
-    let chain = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join("\n  caused by: ")
+fn causes(error: &impl Error) -> String {
+    provefix_evidence::causes(error).join("\n  caused by: ")
 }
 
-fn explanation(error: &Error) -> String {
+fn explanation(error: &(impl Error + Hint)) -> String {
     let hint =
         error.hint().map(|hint| format!("\n{}: {hint}", style("hint").for_stderr().cyan().bold())).unwrap_or_default();
     format!("{}: {}{hint}", style("error").for_stderr().red().bold(), plain(&causes(error)))

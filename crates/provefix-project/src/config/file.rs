@@ -134,8 +134,6 @@ impl ConfigFile {
         if let Some(mode) = self.executor.mode.as_deref().filter(|mode| !["native", "local"].contains(mode)) {
             return Some(format!("`executor.mode = {mode:?}`"));
         }
-        [("`executor.image`", self.executor.image.is_some()), ("`[agent]`", self.agent.is_some())]
-            .into_iter()
-            .find_map(|(setting, present)| present.then(|| setting.to_owned()))
+        self.executor.image.as_ref().map(|_| "`executor.image`".to_owned())
     }
 }

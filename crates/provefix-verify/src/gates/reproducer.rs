@@ -15,6 +15,8 @@ use crate::{Error, Session, compare, parallel};
 const REPEATS: usize = 4;
 const REPEATED_TESTS: usize = 3;
 const MOST_RESTARTS: usize = 4;
+/// In seconds of processor time on the base.
+pub const SHORTEST_HANG: f64 = 1.5;
 
 /// A test that shows the flaw on the base and passes on the patch.
 pub struct Red {
@@ -80,7 +82,7 @@ pub fn red_plan(session: &Session<'_>, regression: &Regression, fixed: &TestRun)
     let still_hangs =
         fixed.results.iter().filter_map(TestResult::failure).any(|failure| failure.kind == FailureKind::Hang);
     Plan {
-        cpu_seconds_by_test: limits(&|seconds| (seconds * 50.0).max(1.5)),
+        cpu_seconds_by_test: limits(&|seconds| (seconds * 50.0).max(SHORTEST_HANG)),
         cpu_seconds_after_hang_by_test: limits(&|seconds| (seconds * 20.0).max(0.05)),
         stop: if still_hangs { Stop::AtHang } else { Stop::Never },
         reusable: true,
@@ -89,7 +91,7 @@ pub fn red_plan(session: &Session<'_>, regression: &Regression, fixed: &TestRun)
 }
 
 /// A test that crashes takes the runner with it, so those after it run in a new one. Gives the log of each run.
-fn run_red(subject: &Subject<'_>, plan: &Plan) -> Result<(Logged, Vec<Source>), Error> {
+pub fn run_red(subject: &Subject<'_>, plan: &Plan) -> Result<(Logged, Vec<Source>), Error> {
     let bench = subject.on_base("base", subject.regression.start(Edits::new()));
     let run = |plan: &Plan| bench.cold("the regression test", plan, subject.regression.time(subject.session));
     let mut red = run(plan)?;
@@ -128,7 +130,9 @@ pub fn show(subject: &Subject<'_>, green: Option<&Logged>) -> Result<Shown, Erro
     let logs = || base_logs.iter().chain([&green.log]).cloned();
     let (mut answer, mut reds, mut controls) = (Answer::default(), Vec::new(), Vec::new());
     if !red.run.results.iter().filter_map(TestResult::failure).any(shows_flaw) {
-        return not_reproduced(subject, &red);
+        let (reason, claim) = why_not_red(subject, &red)?;
+        let settle = "Give a test that uses only what the base has, and asserts that the attack has no effect.";
+        return Ok(Shown::Not(reason, Answer::undecided(claim, settle)));
     }
     let is_old = |test: &TestResult| {
         // In a file that the user named as it stands, every test is a regression test.
@@ -224,7 +228,7 @@ fn lacks_new_name(subject: &Subject<'_>, failure: &Failure) -> bool {
         })
 }
 
-fn not_reproduced(subject: &Subject<'_>, red: &Logged) -> Result<Shown, Error> {
+pub fn why_not_red(subject: &Subject<'_>, red: &Logged) -> Result<(NotReproduced, Claim), Error> {
     let failed = red.run.results.iter().find(|test| test.failure().is_some());
     let (reason, text, excerpt) = if let Some((file, error)) = red.run.uncollected.first_key_value() {
         (NotReproduced::NotReached, format!("{} cannot be loaded on the base", code(file)), wording::tail(error))
@@ -237,8 +241,7 @@ fn not_reproduced(subject: &Subject<'_>, red: &Logged) -> Result<Shown, Error> {
         subject.session.baseline()?.started()?;
         (NotReproduced::NotReached, "no regression test runs on the base".to_owned(), red.output.clone())
     };
-    let settle = "Give a test that uses only what the base has, and asserts that the attack has no effect.";
-    Ok(Shown::Not(reason, Answer::undecided(Claim::new(text, [red.log.clone()]).showing(excerpt), settle)))
+    Ok((reason, Claim::new(text, [red.log.clone()]).showing(excerpt)))
 }
 
 /// Looks for other causes of red and green than the flaw and its fix.

@@ -35,7 +35,7 @@ fn family(ancestor: u32) -> Vec<Process> {
     found
 }
 
-fn eventually(seconds: u64, mut holds: impl FnMut() -> bool) -> bool {
+pub fn eventually(seconds: u64, mut holds: impl FnMut() -> bool) -> bool {
     let deadline = Instant::now() + Duration::from_secs(seconds);
     while !holds() {
         if Instant::now() > deadline {

@@ -8,6 +8,7 @@ mod folder;
 mod index;
 mod outcome;
 
+mod agents;
 mod backport;
 mod bad_input;
 mod bad_tests;

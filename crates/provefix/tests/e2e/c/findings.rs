@@ -72,6 +72,21 @@ fn remediate_cuts_the_fix_out_of_the_fixed_release() {
 }
 
 #[test]
+fn remediate_asks_the_configured_agent_and_leaves_its_build_out_of_the_patch() {
+    let case = ingested("stack-buffer-overflow", "read_greeting");
+    let script =
+        r#"cp "$1" "$CASE/context.json"; cp "$CASE/patched/src/greeting.c" src; cc -c -I. -Iinclude src/digest.c"#;
+    crate::agents::configure(&case, script, "[verification]\nfuzz_seconds = 1");
+    let arguments = ["remediate", "--json", "--config", "agent.toml", "--output", "fix.patch"];
+    Outcome::of(case.job(&arguments).args(INGESTED)).is("verified");
+    assert_eq!(case.folder.read("fix.patch").matches("diff --git").count(), 1);
+    let context: serde_json::Value = serde_json::from_str(&case.folder.read("context.json")).unwrap();
+    assert_eq!(context["excerpts"][0]["function"], "read_greeting");
+    assert!(context["evidence"]["report"].as_str().unwrap().contains("WRITE of size 48"));
+    assert!(context["reproduction"].to_string().contains("stack-buffer-overflow"), "{context}");
+}
+
+#[test]
 fn a_backport_takes_the_hunk_that_only_a_neighbour_of_the_reproducer_needs() {
     let fix = |project: &Folder| {
         before_the_copy("if (length >= 40) return -1;")(project);

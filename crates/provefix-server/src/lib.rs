@@ -1,0 +1,14 @@
+//! The listeners of provefix. Those on a socket bind to loopback, and want a token if they can run code.
+
+pub mod archive;
+mod error;
+mod guard;
+mod listener;
+pub mod mcp;
+pub mod patches;
+mod refusal;
+
+pub use error::Error;
+pub use guard::with_token;
+pub use listener::Listener;
+pub use refusal::Refusal;

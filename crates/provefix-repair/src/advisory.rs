@@ -46,7 +46,7 @@ fn upstream(advised: &Advised) -> String {
     )
 }
 
-fn credited(session: &Session<'_>, found: Search, unless_given: &str) -> Search {
+pub fn credited(session: &Session<'_>, found: Search, unless_given: &str) -> Search {
     let has_test = found.candidate.as_ref().is_some_and(|candidate| session.has_test(&candidate.tests));
     let supplier = if session.has_test(&Default::default()) { "the user gave it" } else { unless_given };
     let is_told = has_test && session.finding().advisory.is_some();

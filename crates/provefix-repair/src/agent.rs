@@ -7,6 +7,7 @@ use provefix_evidence::{Candidate, ChangeSet, Patch, Sha256, Verdict};
 use provefix_sandbox::Tree;
 use provefix_verify::{Error, Judgement, Session, Showing, split_candidate};
 
+use crate::advisory::credited;
 use crate::python::codebase::Codebase;
 use crate::python::reproduce::{Reproduction, reproduce};
 use crate::scope::places_of;
@@ -38,12 +39,10 @@ where
     let brief = &Brief { tests: &tests, ..*brief };
     let mut assignment = Assignment { finding: session.finding().clone(), ..Assignment::default() };
     if session.has_test(&tests) {
-        match session.try_on_base(&tests)? {
-            Showing::Not(reason, claim) => {
-                let settle = "Give a test or an input that shows the flaw. The agent was not asked.";
-                let (proposer, fix) = ("none".to_owned(), ChangeSet::default());
-                let unchanged = Candidate { proposer, fix, tests: tests.clone(), notes: Vec::new() };
-                return Ok(Search::of(Some(unchanged), Judgement::not_reproduced(reason, claim, settle)));
+        match session.for_feedback().try_on_base(&tests)? {
+            Showing::Not(..) => {
+                let reason = "not asked, since the test does not show the flaw".to_owned();
+                return Ok(search(session, &[&HandedIn(Err(reason))], brief)?);
             }
             shown => assignment.reproduction = Remark::of(shown.claims()),
         }
@@ -83,18 +82,18 @@ where
             }
         };
         let mut judged = search(session, &[&HandedIn(Ok(candidate.clone()))], brief)?;
-        let round = match judged.judgement.verdict == Verdict::Verified || number == agent.config.rounds {
-            true => None,
-            false => feedback(session, &candidate, &judged, text)?,
-        };
+        let is_last = judged.judgement.verdict == Verdict::Verified || number == agent.config.rounds;
         judged.attempts.splice(..0, found.take().into_iter().flat_map(|earlier| earlier.attempts));
         found = Some(judged);
-        let Some(round) = round else { break };
+        if is_last {
+            break;
+        }
+        let Some(round) = feedback(session, &candidate, text)? else { break };
         assignment.earlier_rounds.push(round);
     }
     let mut found = found.map_or_else(|| search(session, &[&HandedIn(Err(last_problem))], brief), Ok)?;
     found.candidate.iter_mut().for_each(|candidate| candidate.notes.append(&mut notes));
-    Ok(found)
+    Ok(credited(session, found, "provefix or the agent wrote it"))
 }
 
 /// Where the catalog can write none, the agent has to bring its own.
@@ -115,23 +114,9 @@ fn candidate(session: &Session<'_>, tree: &Tree, given: &ChangeSet, patch: &[u8]
     if candidate.fix.is_empty() { Err("the patch changes only tests".to_owned()) } else { Ok(candidate) }
 }
 
-/// Most gates consult the oracle, so a run that has one is judged again without it. `None` if nothing then objects.
-fn feedback(
-    session: &Session<'_>,
-    candidate: &Candidate,
-    judged: &Search,
-    patch: String,
-) -> Result<Option<Round>, Error> {
-    let blind = session.without_oracle();
-    let again = blind.map(|blind| {
-        search(&blind, &[&HandedIn(Ok(candidate.clone()))], &Brief { tests: &candidate.tests, adapter: None })
-    });
-    let again = again.transpose()?;
-    let judged = again.as_ref().unwrap_or(judged);
-    Ok(judged.attempts.last().filter(|attempt| attempt.verdict != Verdict::Verified).map(|attempt| Round {
-        patch,
-        verdict: Some(attempt.verdict),
-        headline: attempt.headline.clone(),
-        counter_evidence: Objection::of(&judged.judgement.gates),
-    }))
+/// The deciding judgement is kept from the agent, so this is a second one. `None` if nothing objects in it.
+fn feedback(session: &Session<'_>, candidate: &Candidate, patch: String) -> Result<Option<Round>, Error> {
+    let Judgement { verdict, headline, gates, .. } = session.for_feedback().judge(candidate)?;
+    let round = Round { patch, verdict: Some(verdict), headline, counter_evidence: Objection::of(&gates) };
+    Ok((verdict != Verdict::Verified).then_some(round))
 }

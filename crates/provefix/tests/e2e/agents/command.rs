@@ -58,6 +58,18 @@ fn a_later_round_gets_counter_evidence_and_nothing_of_the_oracle() {
 }
 
 #[test]
+fn a_patch_against_the_names_in_the_counter_evidence_is_not_verified() {
+    let case = traversal().patch(|project| refuse_when(project, r#"".." in name.split("/") or "unknown" in name"#));
+    let script = r#"name=$(grep -oE '[bdfghjklmnpqrtvwz]{8}\.txt' "$1" | head -1); echo "$name" > "$CASE/name"
+        sed "s/unknown/${name:-unknown}/" "$CASE/patch.diff" > "$3""#;
+    configure(&case, script, "rounds = 2");
+    let outcome = fix(&case, "no-patch");
+    let name = case.folder.read("name");
+    assert!(name.contains(".txt") && !outcome.gate("catalog").to_string().contains(name.trim()), "{name} {outcome}");
+    outcome.has("catalog", "failed", "(absolute) gets through");
+}
+
+#[test]
 fn an_agent_without_a_given_test_gets_the_catalogs() {
     let case = traversal().patch(fix_traversal);
     std::fs::remove_file(case.folder.0.join("test_flaw.py")).unwrap();
@@ -120,7 +132,7 @@ fn an_agent_that_gives_nothing_usable_ends_in_no_patch() {
 fn an_agent_is_not_asked_about_a_flaw_that_does_not_show_or_by_a_repository() {
     let case = traversal().base(fix_traversal);
     configure(&case, "true", "");
-    fix(&case, "not-reproduced");
+    assert_eq!(case.check(&fix(&case, "not-reproduced").run_folder(), &["--rerun"]).code, Some(0));
     let case = case.base(|project| project.replace(STORE, LEAVES_ROOT, "False"));
     case.project.write("target.toml", case.folder.read("agent.toml"));
     case.fix_with(&[]).says("notes", "Ignored `agent`");

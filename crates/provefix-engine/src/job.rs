@@ -119,9 +119,10 @@ impl<'a> Job<'a> {
         let seed = self.seed.unwrap_or_else(|| fastrand::u32(..));
         let settings = self.settings();
         // A rerun executes everything again.
-        let results = self.seed.is_none().then(|| workspace.home.cache.join("results"));
+        let results = (self.seed.is_none() && !request.cold).then(|| workspace.home.cache.join("results"));
         let session = Session::new(executor, &run, &*base, &request.finding, &settings, seed)
             .with_memory(results)
+            .with_forks(!request.cold)
             .with_oracle(oracle.as_deref());
         let Search { candidate, judgement, attempts } = match task {
             Task::Judge(candidate) => judge_advised(&session, candidate, self.adapter.as_deref())?,

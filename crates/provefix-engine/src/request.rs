@@ -14,6 +14,7 @@ pub struct Request {
     pub jobs: Option<usize>,
     pub allow: Vec<String>,
     pub allow_local: bool,
+    pub cold: bool,
     pub finding: Finding,
     pub evidence: Option<PathBuf>,
     pub tests: Vec<TestFile>,

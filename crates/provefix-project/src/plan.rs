@@ -13,6 +13,8 @@ pub struct Start {
     pub test_files: Vec<String>,
     /// Source files that forks may replace.
     pub swappable: Vec<String>,
+    /// Forks start before any of the project's code is loaded, so they may replace any file.
+    pub forks_early: bool,
     /// Failures need no explanation, which may cost more than the tests.
     pub is_terse: bool,
 }
@@ -45,9 +47,9 @@ pub struct Plan {
     /// An earlier run's outcome will do.
     #[serde(skip)]
     pub reusable: bool,
-    /// These tests are known to spend nearly all their time waiting.
+    /// These tests need not wait for a turn at a core.
     #[serde(skip)]
-    pub mostly_waits: bool,
+    pub is_extra: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]

@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use provefix_evidence::{Finding, Location};
+use provefix_evidence::Finding;
 use provefix_sandbox::End;
 use serde::{Deserialize, Serialize};
+
+use crate::Functions;
 
 /// Sent by the kernel when a test outlasts its processor time in code that the runner cannot interrupt.
 pub(crate) const SIGXCPU: i32 = 24;
@@ -58,9 +60,9 @@ pub struct TestResult {
     pub seconds: f64,
     pub cpu_seconds: f64,
     /// With [`crate::Plan::profile`], the project's functions that ran, by their first line.
-    pub functions: BTreeSet<Location>,
+    pub functions: Functions,
     /// Those of them that the test called itself.
-    pub entries: BTreeSet<Location>,
+    pub entries: Functions,
     pub observed: Option<Observed>,
 }
 

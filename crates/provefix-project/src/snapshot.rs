@@ -15,7 +15,12 @@ mod staging;
 
 /// The working tree as it is now: with uncommitted and untracked files, without ignored ones and secrets.
 pub fn snapshot(store: &Store, folder: &Path) -> Result<Tree> {
-    import(store, folder, list(folder)?)
+    std::thread::scope(|scope| {
+        let survey = scope.spawn(|| store.survey(folder));
+        let paths = exclusions::keep_source(folder, list(folder)?);
+        let survey = survey.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        Ok(store.import_surveyed(folder, &paths, survey)?)
+    })
 }
 
 /// A copy of `base` that was worked in. It has no git index, so the base says which ignored files count.

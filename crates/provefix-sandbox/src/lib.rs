@@ -23,5 +23,5 @@ pub use executor::{Cancel, Executor, WarmRunner};
 pub use guest::guest_main;
 pub use local::Local;
 pub use native::Native;
-pub use store::{Store, Tree};
+pub use store::{Store, Survey, Tree};
 pub use trial::{Access, Checkpoint, End, Fork, Limits, Outcome, Step, StepOutcome, Trial};

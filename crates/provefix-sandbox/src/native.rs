@@ -36,7 +36,7 @@ impl Native {
     }
 
     fn run_cold(&self, trial: &Trial, purpose: Purpose, stop: Stop) -> Result<Outcome, Error> {
-        let _slot = (!trial.mostly_waits).then(|| self.slots.take(stop)).transpose()?;
+        let _slot = (!trial.is_extra).then(|| self.slots.take(stop)).transpose()?;
         Connection::run(&self.store, self.place(trial, purpose)?, trial, stop)
     }
 }

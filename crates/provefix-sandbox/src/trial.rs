@@ -41,8 +41,8 @@ pub struct Trial {
     pub collect: Vec<String>,
     pub access: Access,
     pub limits: Limits,
-    /// It is known to spend nearly all its time waiting, so it need not wait for a turn at a core.
-    pub mostly_waits: bool,
+    /// It need not wait for a turn at a core, as when it spends nearly all its time waiting.
+    pub is_extra: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use provefix_evidence::{Edits, Event, Sha256, Source};
 use provefix_project::{FailureKind, Plan, Project, Role, Start, TestRun};
 use provefix_sandbox::{Cancel, Outcome};
 
-use crate::pool::Pool;
+use crate::pool::{Pool, Started};
 use crate::{Error, Session, wording};
 
 /// What a cold start may take, on top of the time for its tests.
@@ -20,7 +20,8 @@ pub struct Bench<'a> {
     name: &'static str,
     start: Start,
     cancel: Cancel,
-    pool: Pool,
+    /// Runners that have collected their tests, and runners that have loaded nothing of the project.
+    pools: [Pool; 2],
 }
 
 pub struct Logged {
@@ -39,7 +40,7 @@ impl<'a> Bench<'a> {
         start: Start,
         cancel: &Cancel,
     ) -> Self {
-        Self { session, project, name, start, cancel: cancel.clone(), pool: Pool::default() }
+        Self { session, project, name, start, cancel: cancel.clone(), pools: Default::default() }
     }
 
     /// The same tests on a tree with further edits.
@@ -59,10 +60,10 @@ impl<'a> Bench<'a> {
         trial.limits.time = time.map_or(trial.limits.time, |time| trial.limits.time.min(time + START_UP));
         let outcome = self.session.executor.run_one(&trial, &self.cancel)?;
         let run = self.read(purpose, plan, &outcome);
-        self.record(purpose, &self.start.edits, plan, outcome, run)
+        self.record(purpose, "a new process", &self.start.edits, plan, outcome, run)
     }
 
-    /// Runs in a fork of a warm runner, or cold where a fork would not give the same answer.
+    /// Runs in the latest fork of a warm runner that gives the answer of a new process, or else in a new process.
     pub fn run(&self, purpose: &str, edits: &Edits, plan: &Plan, time: Duration) -> Result<Logged, Error> {
         match self.fork(purpose, edits, plan, time)? {
             Some(logged) => Ok(logged),
@@ -70,7 +71,7 @@ impl<'a> Bench<'a> {
         }
     }
 
-    pub fn fork(&self, purpose: &str, edits: &Edits, plan: &Plan, time: Duration) -> Result<Option<Logged>, Error> {
+    fn fork(&self, purpose: &str, edits: &Edits, plan: &Plan, time: Duration) -> Result<Option<Logged>, Error> {
         debug_assert!(edits.is_empty() || !plan.reusable, "a kept outcome is named by its start alone");
         if self.cancel.is_cancelled() {
             return Err(provefix_sandbox::Error::Cancelled.into());
@@ -79,11 +80,33 @@ impl<'a> Bench<'a> {
         if let Some(logged) = self.recall(purpose, plan)? {
             return Ok(Some(logged));
         }
-        let Some(fork) = self.project.test_fork(edits, plan, time) else { return Ok(None) };
-        let start = || self.session.executor.warm(&self.project.test_trial(&self.start, &Plan::default()));
-        let Some(outcome) = self.pool.fork(start, &fork)? else { return Ok(None) };
-        let run = self.read(purpose, plan, &outcome);
-        if run.needs_cold_start { Ok(None) } else { self.record(purpose, edits, plan, outcome, run).map(Some) }
+        for (pool, forks_early) in self.pools.iter().zip([false, true]).filter(|_| self.session.may_fork) {
+            let time = if forks_early { time + START_UP } else { time };
+            let Some(fork) = self.project.test_fork(edits, plan, time) else { break };
+            let Some(outcome) = pool.fork(|| self.start_runner(forks_early), &fork)? else { continue };
+            let run = self.read(purpose, plan, &outcome);
+            if !run.needs_cold_start {
+                let origin =
+                    if forks_early { "a fork before the project was loaded" } else { "a fork after collection" };
+                return self.record(purpose, origin, edits, plan, outcome, run).map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Starts one more runner, for the many runs that are to follow.
+    pub fn prepare(&self) -> Result<(), Error> {
+        let forks = self.project.test_fork(&Edits::new(), &Plan::default(), Duration::ZERO).is_some();
+        if forks && self.session.may_fork && self.session.executor.jobs() > 1 {
+            self.pools[0].grow(|| self.start_runner(false))?;
+        }
+        Ok(())
+    }
+
+    fn start_runner(&self, forks_early: bool) -> Started {
+        let swappable = if forks_early { Vec::new() } else { self.start.swappable.clone() };
+        let start = Start { forks_early, swappable, ..self.start.clone() };
+        self.session.executor.warm(&self.project.test_trial(&start, &Plan::default()))
     }
 
     fn key(&self, purpose: &str, plan: &Plan) -> Sha256 {
@@ -113,7 +136,15 @@ impl<'a> Bench<'a> {
         }) {
             return Ok(None);
         }
-        self.record(&format!("{purpose} (kept from an earlier run)"), &self.start.edits, plan, outcome, run).map(Some)
+        self.record(
+            &format!("{purpose} (kept from an earlier run)"),
+            "an earlier run",
+            &self.start.edits,
+            plan,
+            outcome,
+            run,
+        )
+        .map(Some)
     }
 
     fn read(&self, purpose: &str, plan: &Plan, outcome: &Outcome) -> TestRun {
@@ -128,6 +159,7 @@ impl<'a> Bench<'a> {
     fn record(
         &self,
         purpose: &str,
+        origin: &str,
         edits: &Edits,
         plan: &Plan,
         outcome: Outcome,
@@ -138,7 +170,9 @@ impl<'a> Bench<'a> {
             .swaps
             .iter()
             .map(|swap| format!("input {} -> {}", wording::literal(&swap.old), wording::literal(&swap.new)));
-        let log = self.session.store_log(&purpose, &transcript(&purpose, edits, swaps, &outcome))?;
+        let log = self
+            .session
+            .store_log(&purpose, &transcript(&purpose, edits, swaps.chain([format!("in {origin}")]), &outcome))?;
         let output = outcome.steps.last().map(|step| wording::tail(&step.output)).unwrap_or_default();
         let files = outcome.files.into_iter().filter(|(path, _)| plan.collect.contains(path)).collect();
         Ok(Logged { run, log, output, files })

@@ -80,11 +80,11 @@ pub fn cut_fix(session: &Session<'_>, tests: &ChangeSet) -> Result<Result<Vec<Cu
     }
     let stack = crash.map_or(&[][..], |(_, failure)| &failure.error.frames);
     let has_run = |path: &str| {
-        reds.iter().flat_map(|test| &test.functions).any(|function| function.path == path)
+        reds.iter().flat_map(|test| test.functions.iter()).any(|function| function.path == path)
             || stack.iter().any(|frame| frame.path == path)
     };
     let is_loaded = |path: &str| fixed.modules.values().any(|file| file.ends_with(path));
-    let ran: BTreeSet<&Location> = reds.iter().flat_map(|test| &test.functions).collect();
+    let ran: BTreeSet<&Location> = reds.iter().flat_map(|test| test.functions.iter()).collect();
     let likeliest = search.with_definitions(
         search.all().filter(|piece| has_run(&search.changes[piece.0].path) && search.is_likely(*piece, &ran)).collect(),
     );

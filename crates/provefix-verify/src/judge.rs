@@ -209,34 +209,42 @@ fn judge_further(subject: &Subject<'_>, sheet: &Sheet<'_>, started: Instant, mut
 /// The gates that vary the tests or the patch.
 fn vary(study: &Study<'_>, sheet: &Sheet<'_>) -> Result<(), Error> {
     let (subject, mut tried) = (study.subject, Vec::new());
-    let goes_on = |_: &Gate| {
+    let goes_on = |_: &&[Gate]| {
         study.reds().next().is_some() && !sheet.has_failed(Gate::Reproducer) && !sheet.has_failed(Gate::Tests)
     };
     let mut fed = None;
     let is_bare = study.reds().all(|case| provefix_project::is_reproducer(&case.green.file));
-    for gate in sheet.further.iter().copied().take_while(goes_on) {
-        let started = sheet.start(gate)?;
-        if gate == Gate::Refuzz {
+    // Both of these wait for a runner of the base at times, so each fills the other's gaps.
+    let steps = sheet.further.chunk_by(|first, second| [*first, *second] == [Gate::Catalog, Gate::Behaviour]);
+    for gates in steps.take_while(goes_on) {
+        let started = Instant::now();
+        if gates == [Gate::Refuzz] {
             fed = feed(study)?;
         }
-        let (answer, inputs) = match (gate, &fed) {
-            (Gate::Oracle, _) => (oracle::judge(study)?, Vec::new()),
-            (Gate::Variants | Gate::Catalog, _) if is_bare => {
-                (Answer::not_applicable("it varies a test's inputs, and the reproducer is no test"), Vec::new())
-            }
-            (Gate::Variants, _) => variants::judge(study)?,
-            (Gate::Refuzz, _) => (refuzz::judge(subject, fed.as_ref())?, Vec::new()),
-            (Gate::Catalog, _) => catalog::judge(study)?,
-            (Gate::Behaviour, Some((feeder, pool))) => (responses::judge(feeder, pool)?, Vec::new()),
-            (Gate::Behaviour, None) => behaviour::judge(study)?,
-            (Gate::Rescan, _) => (rescan::judge(subject)?, Vec::new()),
-            (Gate::Protocol, _) => (commands::protocol(subject)?, Vec::new()),
-            (_, Some((feeder, pool))) => (mutation::fed::judge(study, feeder, pool)?, Vec::new()),
-            (_, None) => (mutation::judge(study, &tried)?, Vec::new()),
+        let judge = |gate: &Gate| {
+            sheet.start(*gate)?;
+            let (answer, inputs) = match (gate, &fed) {
+                (Gate::Oracle, _) => (oracle::judge(study)?, Vec::new()),
+                (Gate::Variants | Gate::Catalog, _) if is_bare => {
+                    (Answer::not_applicable("it varies a test's inputs, and the reproducer is no test"), Vec::new())
+                }
+                (Gate::Variants, _) => variants::judge(study)?,
+                (Gate::Refuzz, _) => (refuzz::judge(subject, fed.as_ref())?, Vec::new()),
+                (Gate::Catalog, _) => catalog::judge(study)?,
+                (Gate::Behaviour, Some((feeder, pool))) => (responses::judge(feeder, pool)?, Vec::new()),
+                (Gate::Behaviour, None) => behaviour::judge(study)?,
+                (Gate::Rescan, _) => (rescan::judge(subject)?, Vec::new()),
+                (Gate::Protocol, _) => (commands::protocol(subject)?, Vec::new()),
+                (_, Some((feeder, pool))) => (mutation::fed::judge(study, feeder, pool)?, Vec::new()),
+                (_, None) => (mutation::judge(study, &tried)?, Vec::new()),
+            };
+            Ok((sheet.enter(*gate, started, answer)?, inputs))
         };
-        tried.extend(inputs);
-        if !sheet.enter(gate, started, answer)? {
-            break;
+        for (holds, inputs) in parallel::map_until(subject.jobs(), gates, judge, |(holds, _)| !holds)? {
+            if !holds {
+                return Ok(());
+            }
+            tried.extend(inputs);
         }
     }
     Ok(())

@@ -5,6 +5,9 @@ use std::time::{Duration, Instant};
 
 use provefix_sandbox::{Error, Fork, Outcome, WarmRunner};
 
+type Runner = Box<dyn WarmRunner>;
+pub type Started = Result<Option<Runner>, Error>;
+
 #[derive(Default)]
 pub struct Pool {
     state: Mutex<State>,
@@ -13,7 +16,7 @@ pub struct Pool {
 
 #[derive(Default)]
 struct State {
-    idle: Vec<Box<dyn WarmRunner>>,
+    idle: Vec<Runner>,
     /// Idle, at work or starting.
     runners: usize,
     cannot_fork: bool,
@@ -23,15 +26,14 @@ struct State {
 
 impl Pool {
     /// `None` when no runner can fork.
-    pub fn fork(
-        &self,
-        start: impl Fn() -> Result<Option<Box<dyn WarmRunner>>, Error>,
-        fork: &Fork,
-    ) -> Result<Option<Outcome>, Error> {
-        let result = self.take(start).and_then(|runner| {
+    pub fn fork(&self, start: impl Fn() -> Started, fork: &Fork) -> Result<Option<Outcome>, Error> {
+        self.put_back(self.take(start).and_then(|runner| {
             let Some(mut runner) = runner else { return Ok(None) };
             Ok(runner.fork(fork)?.map(|outcome| (runner, outcome)))
-        });
+        }))
+    }
+
+    fn put_back<T>(&self, result: Result<Option<(Runner, T)>, Error>) -> Result<Option<T>, Error> {
         let mut state = self.lock();
         self.freed.notify_all();
         match result {
@@ -47,10 +49,7 @@ impl Pool {
     }
 
     /// A further runner starts only once waiting for the others has cost as much as a start.
-    fn take(
-        &self,
-        start: impl Fn() -> Result<Option<Box<dyn WarmRunner>>, Error>,
-    ) -> Result<Option<Box<dyn WarmRunner>>, Error> {
+    fn take(&self, start: impl Fn() -> Started) -> Started {
         let mut state = self.lock();
         while state.idle.is_empty() && state.runners > 0 && state.start_up.is_none_or(|cost| state.waited < cost) {
             let (since, counts) = (Instant::now(), state.start_up.is_some());
@@ -60,6 +59,15 @@ impl Pool {
         if let Some(runner) = state.idle.pop() {
             return Ok(Some(runner));
         }
+        self.add(state, start)
+    }
+
+    /// Starts a runner for work that is sure to come, at a time when a core is free.
+    pub fn grow(&self, start: impl Fn() -> Started) -> Result<(), Error> {
+        self.put_back(self.add(self.lock(), start).map(|runner| runner.map(|runner| (runner, ())))).map(drop)
+    }
+
+    fn add(&self, mut state: MutexGuard<'_, State>, start: impl Fn() -> Started) -> Started {
         state.runners += 1;
         state.waited = Duration::ZERO;
         if state.cannot_fork {

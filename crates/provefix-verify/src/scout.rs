@@ -46,7 +46,8 @@ impl<'a> Session<'a> {
         let regression = Regression::new(self, tests);
         let plan = Plan { profile: true, stop: Stop::AtHang, reusable: true, ..regression.plan(self) };
         let logged = self.run_on_base("the regression test, profiled", regression.start(Edits::new()), plan)?;
-        Ok(logged.run.results.into_iter().filter(|test| !test.passed()).flat_map(|test| test.functions).collect())
+        let failed = logged.run.results.iter().filter(|test| !test.passed());
+        Ok(failed.flat_map(|test| test.functions.iter()).cloned().collect())
     }
 
     /// The passing tests of the suite that run any of the functions which start at these places.

@@ -50,6 +50,7 @@ pub struct Session<'a> {
     pub(crate) marks: Marks,
     pub(crate) advised: std::sync::OnceLock<Option<crate::Advised>>,
     pub(crate) memory: Option<Memory>,
+    pub(crate) may_fork: bool,
     pub(crate) baseline: Mutex<Option<std::sync::Arc<Baseline>>>,
 }
 
@@ -74,6 +75,7 @@ impl<'a> Session<'a> {
             marks,
             advised: Default::default(),
             memory: None,
+            may_fork: true,
             baseline: Mutex::default(),
         }
     }
@@ -90,11 +92,16 @@ impl<'a> Session<'a> {
     /// One whose judgements a proposer may read. `None` if this one has no oracle.
     pub fn without_oracle(&self) -> Option<Self> {
         let blind = Self::new(self.executor, self.run, self.base, self.finding, self.settings, self.seed);
-        self.oracle.map(|_| blind.with_memory(self.memory.as_ref().map(|memory| memory.0.clone())))
+        self.oracle
+            .map(|_| blind.with_memory(self.memory.as_ref().map(|memory| memory.0.clone())).with_forks(self.may_fork))
     }
 
     pub fn announce(&self, text: String) -> Result<(), Error> {
         Ok(self.run.record(provefix_evidence::Event::Stage { text })?)
+    }
+
+    pub fn with_forks(self, may_fork: bool) -> Self {
+        Self { may_fork, ..self }
     }
 
     pub(crate) fn allows(&self, allowance: &str) -> bool {

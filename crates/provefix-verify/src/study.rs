@@ -124,7 +124,8 @@ impl<'a> Study<'a> {
         let start = |fix: Edits, swappable| {
             let mut edits = subject.regression.start(fix).edits;
             edits.extend(tapped.clone());
-            Start { edits, test_files: files.iter().map(|file| (*file).clone()).collect(), swappable, is_terse: true }
+            let test_files = files.iter().map(|file| (*file).clone()).collect();
+            Start { edits, test_files, swappable, is_terse: true, ..Start::default() }
         };
         let changed: Vec<String> = subject.sources.iter().map(|revision| revision.path().to_owned()).collect();
         let patch = subject.on_patch(start(subject.candidate.fix.edits(), changed));
@@ -138,8 +139,10 @@ impl<'a> Study<'a> {
             let plan = Plan { watch: Some(watch), reusable: on_base, ..selection(tests.clone(), 10.0) };
             bench.run("the tests near the patch, watched", &Edits::new(), &plan, allowance(tests) * 4)
         };
-        let (on_patch, on_base) =
-            parallel::both(|| watch(&patch, affected.clone(), false), || watch(&base, Watch::default(), true))?;
+        let (on_patch, on_base) = parallel::both(
+            || watch(&patch, affected.clone(), false),
+            || watch(&base, Watch::default(), true).and_then(|logged| patch.prepare().map(|()| logged)),
+        )?;
         let is_lost = |(kind, test): &&(Kind, &TestResult)| {
             matches!(kind, Kind::Red(_)) && !on_patch.run.result(&test.id).is_some_and(TestResult::passed)
         };
@@ -275,7 +278,7 @@ fn suite_tests<'b>(
     let mut by_file: BTreeMap<&String, (usize, usize)> = BTreeMap::new();
     for test in &covering {
         let (reach, tests) = by_file.entry(&test.file).or_default();
-        (*reach, *tests) = ((*reach).max(test.functions.intersection(affected).count()), *tests + 1);
+        (*reach, *tests) = ((*reach).max(test.functions.among(affected).count()), *tests + 1);
     }
     let mut files: Vec<&String> = by_file.keys().copied().collect();
     files.sort_by_key(|file| std::cmp::Reverse(by_file[file]));
@@ -283,9 +286,8 @@ fn suite_tests<'b>(
     let in_files =
         spread(covering.iter().copied().filter(|test| files.contains(&&test.file)), |test| test.family.clone());
     let (mut spent, quickest) = (0.0, in_files.iter().map(|test| test.seconds).fold(f64::MAX, f64::min));
-    let mut chosen = spread(in_files, |test| {
-        (test.file.clone(), test.functions.intersection(affected).cloned().collect::<Vec<_>>())
-    });
+    let mut chosen =
+        spread(in_files, |test| (test.file.clone(), test.functions.among(affected).cloned().collect::<Vec<_>>()));
     chosen.sort_by_key(|test| test.entries.is_disjoint(affected));
     chosen.truncate(MOST_SUITE_TESTS);
     chosen.retain(|test| {
@@ -295,7 +297,7 @@ fn suite_tests<'b>(
     });
     // A fix for an overflow can sit at one entry point and miss the others that lead to the same code.
     if subject.class.is_some_and(|class| class.effects.contains(&Effect::Overflow)) {
-        let near: BTreeSet<&Location> = chosen.iter().flat_map(|test| &test.functions).collect();
+        let near: BTreeSet<&Location> = chosen.iter().flat_map(|test| test.functions.iter()).collect();
         let mut others: Vec<&TestResult> = usable().filter(|test| test.functions.is_disjoint(affected)).collect();
         others.sort_by_key(|test| {
             std::cmp::Reverse(test.functions.iter().filter(|function| near.contains(function)).count())

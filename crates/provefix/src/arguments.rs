@@ -130,6 +130,9 @@ pub struct Machine {
     /// Run unconfined if this machine cannot make a sandbox; only for code that you trust
     #[arg(long)]
     pub allow_local: bool,
+    /// Start a new process for every trial, and use no result of an earlier run; much slower
+    #[arg(long)]
+    pub cold: bool,
 }
 
 #[derive(Args)]
@@ -177,6 +180,7 @@ impl Machine {
             artifacts: self.artifacts,
             jobs: self.jobs.map(usize::from),
             allow_local: self.allow_local,
+            cold: self.cold,
             ..Request::default()
         }
     }

@@ -21,6 +21,7 @@ const RUNNER: &[(&str, &str)] = embed![
     "main.py",
     "provefix_runner/__init__.py",
     "provefix_runner/channel.py",
+    "provefix_runner/coverage.py",
     "provefix_runner/deadline.py",
     "provefix_runner/folders.py",
     "provefix_runner/hotswap.py",
@@ -112,7 +113,7 @@ impl PythonProject {
     }
 
     fn trial(&self, files: Edits, mut steps: Vec<Step>) -> Trial {
-        if files.keys().any(|path| COMPILED.iter().any(|ending| path.ends_with(ending))) {
+        if needs_rebuild(&files) {
             steps.insert(0, self.environment.rebuild_step());
         }
         let access = self.environment.access.clone();
@@ -123,7 +124,7 @@ impl PythonProject {
             collect: Vec::new(),
             access,
             limits: self.limits,
-            mostly_waits: false,
+            is_extra: false,
         }
     }
 
@@ -138,6 +139,14 @@ impl PythonProject {
         let outermost = (1..parts.len()).find(is_package).unwrap_or(parts.len());
         Some(parts[outermost - 1..].join("."))
     }
+}
+
+fn needs_rebuild(edits: &Edits) -> bool {
+    edits.keys().any(|path| COMPILED.iter().any(|ending| path.ends_with(ending)))
+}
+
+fn written_modules(edits: &Edits) -> impl Iterator<Item = &String> {
+    edits.iter().filter(|(path, file)| file.is_some() && path.ends_with(".py")).map(|(path, _)| path)
 }
 
 fn names_its_test_files(tree: &Tree) -> bool {
@@ -198,14 +207,12 @@ impl Project for PythonProject {
     }
 
     fn build_trial(&self, edits: &Edits) -> Trial {
-        let written =
-            || edits.iter().filter(|(path, file)| file.is_some() && path.ends_with(".py")).map(|(path, _)| path);
-        let new_modules: Vec<_> = written()
+        let new_modules: Vec<_> = written_modules(edits)
             .filter(|path| !self.tree.contains(path))
             .filter_map(|path| Some((path, self.module_name(path, edits)?)))
             .filter(|(_, name)| !name.contains('.') && name != "test")
             .collect();
-        let request = json!([written().collect::<Vec<_>>(), new_modules]).to_string();
+        let request = json!([written_modules(edits).collect::<Vec<_>>(), new_modules]).to_string();
         let step = self.environment.python_step(&[&format!("{}/runner/build.py", self.root), &request]);
         self.trial(with_request(edits, None), vec![step])
     }
@@ -241,19 +248,25 @@ impl Project for PythonProject {
             "is_terse": start.is_terse,
             "test_files": self.test_modules.iter().chain(added).chain(&start.test_files).collect::<Vec<_>>(),
             "swappable": start.swappable,
+            "forks_early": start.forks_early,
+            "written": written_modules(&start.edits).collect::<Vec<_>>(),
             "plan": plan,
         });
         let step = self.environment.python_step(&[&format!("{}/runner/main.py", self.root)]);
         Trial {
             collect: collected(plan),
-            mostly_waits: plan.mostly_waits,
+            is_extra: plan.is_extra,
             ..self.trial(with_request(&start.edits, Some(request)), vec![step])
         }
     }
 
     fn test_fork(&self, edits: &Edits, plan: &Plan, time: Duration) -> Option<Fork> {
         let request = json!({ "swapped": edits.keys().collect::<Vec<_>>(), "plan": plan });
-        Some(Fork { files: with_request(edits, Some(request)), collect: collected(plan), time })
+        (!needs_rebuild(edits)).then(|| Fork {
+            files: with_request(edits, Some(request)),
+            collect: collected(plan),
+            time,
+        })
     }
 
     fn read(&self, _: &Plan, outcome: &Outcome) -> TestRun {

@@ -1,6 +1,7 @@
 //! Reads the runner's report.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use provefix_evidence::Location;
 use provefix_sandbox::End;
@@ -27,13 +28,16 @@ struct Reported {
     hung: bool,
     seconds: f64,
     cpu_seconds: f64,
-    functions: Vec<(String, u32)>,
-    entries: Vec<(String, u32)>,
+    /// Functions are numbered in the order in which results name them.
+    #[serde(default)]
+    named: Vec<(String, u32)>,
+    functions: Vec<usize>,
+    entries: Vec<usize>,
     observed: Option<Observed>,
 }
 
 pub fn read(report: &[u8], end: End) -> TestRun {
-    let mut run = TestRun::default();
+    let (mut run, mut known) = (TestRun::default(), Vec::new());
     let (mut running, mut finished, mut garbled) = (None, false, false);
     for event in serde_json::Deserializer::from_slice(report).into_iter() {
         garbled |= finished || event.is_err();
@@ -42,7 +46,7 @@ pub fn read(report: &[u8], end: End) -> TestRun {
             Ok(Event::Started { id }) => running = Some(id),
             Ok(Event::Result(reported)) => {
                 garbled |= running.take().as_ref() != Some(&reported.id);
-                run.results.push(reported.into_result());
+                run.results.push(reported.into_result(&mut known));
             }
             Ok(Event::Finished { modules }) => (run.modules, finished) = (modules, true),
             Ok(Event::NeedsColdStart {}) => run.needs_cold_start = true,
@@ -84,7 +88,7 @@ fn cut_short(id: String, end: End) -> TestResult {
 }
 
 impl Reported {
-    fn into_result(self) -> TestResult {
+    fn into_result(self, known: &mut Vec<Arc<Location>>) -> TestResult {
         let had = |phase: &str, outcome: &str| self.phases.iter().any(|seen| seen.0 == phase && seen.1 == outcome);
         let failed_in_call = had("call", "failed");
         let ending = if self.hung || failed_in_call || had("setup", "failed") || had("teardown", "failed") {
@@ -100,9 +104,8 @@ impl Reported {
         } else {
             Ending::Skipped
         };
-        let locations = |places: Vec<(String, u32)>| -> BTreeSet<Location> {
-            places.into_iter().map(|(path, line)| Location { path, line }).collect()
-        };
+        known.extend(self.named.into_iter().map(|(path, line)| Arc::new(Location { path, line })));
+        let locations = |numbers: Vec<usize>| numbers.iter().filter_map(|number| known.get(*number).cloned()).collect();
         TestResult {
             seconds: self.seconds,
             cpu_seconds: self.cpu_seconds,

@@ -4,7 +4,7 @@ use std::fs;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use provefix_evidence::Sha256;
@@ -23,37 +23,57 @@ const FIXED_TIME: Timespec = Timespec { tv_sec: 946_684_800, tv_nsec: 0 };
 /// Sorted by path.
 type Stamps = Vec<(String, Stamp, Content)>;
 
+/// What was known of a folder's files, and which of them have not changed since.
+pub struct Survey {
+    taken: SystemTime,
+    record: PathBuf,
+    known: Stamps,
+    is_unchanged: Vec<bool>,
+}
+
 impl Store {
+    /// The part of an import that needs no list of paths, and so can run while that is made.
+    pub fn survey(&self, root: &Path) -> Result<Survey, Error> {
+        let unreadable = |source| Error::Import { path: root.to_owned(), source };
+        let name = Sha256::of(root.canonicalize().map_err(unreadable)?.as_os_str().as_bytes());
+        let (record, taken) = (self.folder.join(STAMPS).join(name.to_string()), SystemTime::now());
+        // Stamps only save time, so damaged ones are as good as none.
+        let known: Stamps = read_record(&record).ok().flatten().unwrap_or_default();
+        let paths: Vec<&str> = known.iter().map(|(path, ..)| path.as_str()).collect();
+        let current = stamps_of(&Folder::open(root, None).map_err(unreadable)?, &paths).unwrap_or_default();
+        let is_unchanged = known.iter().zip(current).map(|((_, stamp, _), current)| Some(*stamp) == current).collect();
+        Ok(Survey { taken, record, known, is_unchanged })
+    }
+
     /// Takes the files and links at `paths` below `root`. It skips what is missing, behind a link, or of another type.
     pub fn import(&self, root: &Path, paths: &[String]) -> Result<Tree, Error> {
+        self.import_surveyed(root, paths, self.survey(root)?)
+    }
+
+    pub fn import_surveyed(&self, root: &Path, paths: &[String], survey: Survey) -> Result<Tree, Error> {
+        let Survey { taken: now, record: stamps_path, known, is_unchanged } = survey;
         let unreadable = |source| Error::Import { path: root.to_owned(), source };
         let source = Folder::open(root, None).map_err(unreadable)?;
-        let name = Sha256::of(root.canonicalize().map_err(unreadable)?.as_os_str().as_bytes());
-        let stamps_path = self.folder.join(STAMPS).join(name.to_string());
         let mut paths: Vec<String> =
             paths.iter().map(|path| normalise(path).map_err(unreadable_at(root, path))).collect::<Result<_, _>>()?;
         paths.sort();
         paths.dedup();
 
-        let now = SystemTime::now();
-        let (known, current) = std::thread::scope(|scope| {
-            // Stamps only save time, so damaged ones are as good as none.
-            let known = scope.spawn(|| read_record::<Stamps>(&stamps_path).ok().flatten());
-            let current = stamps_of(&source, &paths);
-            (known.join().ok().flatten().unwrap_or_default(), current)
-        });
-        let mut earlier = known.iter().peekable();
-        let mut stamps = Stamps::new();
-        for (path, stamp) in paths.into_iter().zip(current.map_err(unreadable)?) {
-            let Some(stamp) = stamp else { continue };
-            while earlier.next_if(|(known, ..)| *known < path).is_some() {}
-            let kept = earlier.peek().filter(|(known, earlier, _)| *known == path && *earlier == stamp);
-            let content = match kept {
-                Some((.., content)) => Some(*content),
-                None => content_at(&source, &path).map_err(unreadable_at(root, &path))?,
-            };
+        let mut unchanged = known.iter().zip(is_unchanged).filter_map(|(own, is)| is.then_some(own)).peekable();
+        let (mut stamps, mut others) = (Stamps::with_capacity(paths.len()), Vec::new());
+        for path in paths {
+            while unchanged.next_if(|(known, ..)| *known < path).is_some() {}
+            match unchanged.next_if(|(known, ..)| *known == path) {
+                Some((_, stamp, content)) => stamps.push((path, *stamp, *content)),
+                None => others.push(path),
+            }
+        }
+        let current = stamps_of(&source, &Vec::from_iter(others.iter().map(String::as_str))).map_err(unreadable)?;
+        for (path, stamp) in others.into_iter().zip(current).filter_map(|(path, stamp)| Some((path, stamp?))) {
+            let content = content_at(&source, &path).map_err(unreadable_at(root, &path))?;
             stamps.extend(content.map(|content| (path, stamp, content)));
         }
+        stamps.sort_by(|left, right| left.0.cmp(&right.0));
         let manifest: Manifest = stamps.iter().map(|(path, _, content)| (path.clone(), *content)).collect();
         stamps.retain(|(_, stamp, _)| stamp.is_settled(now));
 
@@ -136,7 +156,7 @@ mod tests {
         let (store, paths) = (Store::open(cache.path()).unwrap(), ["a".to_owned(), "b".to_owned()]);
         paths.iter().for_each(|path| fs::write(root.path().join(path), path).unwrap());
         let source = Folder::open(root.path(), None).unwrap();
-        let stamp = stamps_of(&source, &paths).unwrap()[0].unwrap();
+        let stamp = stamps_of(&source, &["a"]).unwrap()[0].unwrap();
         let name = Sha256::of(root.path().canonicalize().unwrap().as_os_str().as_bytes());
         let remember = |path: &str| {
             let known: Stamps = vec![(path.to_owned(), stamp, Content { mode: Mode::Plain, hash: Sha256::of("old") })];

@@ -15,6 +15,7 @@ use provefix_evidence::Sha256;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::import::Survey;
 pub(crate) use self::scratch::Scratch;
 pub use self::tree::Tree;
 use crate::folder::Folder;

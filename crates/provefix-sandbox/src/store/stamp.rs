@@ -38,7 +38,7 @@ impl Stamp {
 }
 
 /// One for each of the normalised `paths`, or `None` where it is missing or behind a link.
-pub(super) fn stamps_of(root: &Folder, paths: &[String]) -> io::Result<Vec<Option<Stamp>>> {
+pub(super) fn stamps_of(root: &Folder, paths: &[&str]) -> io::Result<Vec<Option<Stamp>>> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     std::thread::scope(|scope| {
         let shares = paths.chunks((paths.len() / cores + 1).max(LEAST_PATHS_OF_A_THREAD));
@@ -51,7 +51,7 @@ pub(super) fn stamps_of(root: &Folder, paths: &[String]) -> io::Result<Vec<Optio
     })
 }
 
-fn folder_by_folder(root: &Folder, paths: &[String]) -> io::Result<Vec<Option<Stamp>>> {
+fn folder_by_folder(root: &Folder, paths: &[&str]) -> io::Result<Vec<Option<Stamp>>> {
     let paths: Vec<(&str, &str)> = paths.iter().map(|path| path.rsplit_once('/').unwrap_or(("", path))).collect();
     let mut stamps = Vec::with_capacity(paths.len());
     for neighbours in paths.chunk_by(|left, right| left.0 == right.0) {

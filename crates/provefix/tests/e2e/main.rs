@@ -16,6 +16,7 @@ mod c;
 mod catalog;
 mod evidence;
 mod flaky_tests;
+mod forks;
 mod inputs;
 mod intake;
 mod interruption;

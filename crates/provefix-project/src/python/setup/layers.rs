@@ -83,6 +83,8 @@ impl Layers {
             ("VIRTUAL_ENV", format!("{}/env", self.root)),
             ("PYTHONDONTWRITEBYTECODE", "1".to_owned()),
             ("PYTHONHASHSEED", "0".to_owned()),
+            // A pool of threads that starts on import would keep the runner from forking.
+            ("OPENBLAS_NUM_THREADS", "1".to_owned()),
         ];
         Step {
             command: [self.python()].into_iter().chain(arguments.iter().map(|word| (*word).to_owned())).collect(),
@@ -100,7 +102,7 @@ impl Layers {
 
     pub fn trial(&self, checkpoint: &Checkpoint, steps: Vec<Step>, files: BTreeMap<String, String>) -> Trial {
         Trial {
-            mostly_waits: false,
+            is_extra: false,
             checkpoint: checkpoint.clone(),
             files: files.into_iter().map(|(path, text)| (path, Some(File::new(text)))).collect(),
             steps,

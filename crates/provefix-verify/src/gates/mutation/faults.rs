@@ -42,6 +42,10 @@ impl Fault<'_> {
         is_old && matches!(mutant.kind, MutantKind::Statement | MutantKind::Argument)
     }
 
+    pub fn is_conjunct(&self) -> bool {
+        self.mutant.as_ref().is_some_and(|mutant| mutant.kind == MutantKind::Conjunct)
+    }
+
     pub fn describe(&self) -> String {
         let Some(mutant) = &self.mutant else { return "this hunk reverted".to_owned() };
         let original = self.revision.after.slice(mutant.bytes.clone());

@@ -68,13 +68,19 @@ pub fn judge<'s>(study: &'s Study<'_>, tried: &[Tried<'s>]) -> Result<Answer, Er
             None => open.push((fault, fate)),
         }
     }
-    let searched = &open[..open.len().min(MOST_SEARCHES)];
-    let told = parallel::map(study.subject.jobs(), searched, |(fault, _)| search::tell_apart(study, fault, tried))?;
-    let told = told.into_iter().chain(std::iter::repeat_with(|| None));
     let mut kills =
         judged.iter().filter(|(fault, fate)| fault.mutant.is_some() && matches!(fate, Fate::Noticed(_))).count();
+    let switches = parallel::map(study.subject.jobs(), &open, |(fault, _)| turns_fix_off_unseen(study, fault))?;
+    // A search can only raise the score. Where that is high enough without, it is for faults that are in doubt.
+    let is_scored = is_enough(kills, kills + open.iter().filter(|(fault, _)| fault.mutant.is_some()).count());
+    let told = parallel::map(study.subject.jobs(), &Vec::from_iter(0..open.len()), |index| {
+        let fault = open[*index].0;
+        let is_in_doubt = fault.tests_necessity() || fault.is_conjunct() || switches[*index].is_some();
+        let is_searched = *index < MOST_SEARCHES && (is_in_doubt || !is_scored);
+        if is_searched { search::tell_apart(study, fault, tried) } else { Ok(None) }
+    })?;
     let (mut survivors, mut unneeded) = (Vec::new(), Vec::new());
-    for ((fault, fate), told) in open.iter().copied().zip(told) {
+    for (((fault, fate), told), switch) in open.iter().copied().zip(told).zip(switches) {
         match told {
             Some(Told::Narrows(claim)) => answer.doubt(claim, SETTLE_CONDITION),
             Some(Told::Differs(claim)) if fault.tests_necessity() => answer.doubt(claim, SETTLE_CHANGE),
@@ -83,13 +89,14 @@ pub fn judge<'s>(study: &'s Study<'_>, tried: &[Tried<'s>]) -> Result<Answer, Er
                 answer.note(claim);
             }
             None if fault.tests_necessity() => unneeded.push((fault, fate)),
-            None => survivors.push((fault, fate)),
-        }
-    }
-    for (fault, fate) in survivors.iter().copied() {
-        if let Some(condition) = turns_fix_off_unseen(study, fault)? {
-            let text = format!("the fix depends on {}, and no test sees that go the other way", code(condition));
-            answer.doubt(claim(fault, fate, text), SETTLE_CONDITION);
+            None => {
+                survivors.push((fault, fate));
+                if let Some(condition) = switch {
+                    let text =
+                        format!("the fix depends on {}, and no test sees that go the other way", code(condition));
+                    answer.doubt(claim(fault, fate, text), SETTLE_CONDITION);
+                }
+            }
         }
     }
     let idle: Vec<&Fault<'_>> = unneeded.iter().map(|(fault, _)| *fault).collect();
@@ -115,7 +122,7 @@ pub fn judge<'s>(study: &'s Study<'_>, tried: &[Tried<'s>]) -> Result<Answer, Er
     let outer: Vec<&Fault<'_>> = survivors.iter().map(|(fault, _)| *fault).collect();
     survivors.retain(|(fault, _)| !outer.iter().any(|outer| subsumes(outer, fault)));
     let total = kills + survivors.len();
-    let is_weak = (kills as f64) < total as f64 * LEAST_SCORE;
+    let is_weak = !is_enough(kills, total);
     let reverts = noticed.iter().filter(|fault| fault.mutant.is_none()).count();
     let mutants = if total == 0 {
         "no mutant is reached".to_owned()
@@ -139,6 +146,10 @@ pub fn judge<'s>(study: &'s Study<'_>, tried: &[Tried<'s>]) -> Result<Answer, Er
         if is_weak { answer.doubt(claim, settle) } else { answer.note(claim) }
     }
     Ok(answer.summarised(summary))
+}
+
+fn is_enough(kills: usize, total: usize) -> bool {
+    kills as f64 >= total as f64 * LEAST_SCORE
 }
 
 /// Runs the tests that reach the faults, until one notices. Several faults must be reverted hunks.

@@ -35,14 +35,10 @@ pub fn tell_apart<'s>(study: &'s Study<'_>, fault: &Fault<'_>, tried: &[Tried<'s
     let chosen: Vec<&Tried<'_>> = own.iter().filter(reaches).chain(others).take(MOST_INPUTS).collect();
     let Some(first) = chosen.first() else { return Ok(None) };
     let edits = Edits::from([study.subject.replacing(fault.revision.path(), fault.text.clone())]);
-    let restarted = study.patch.edited("mutant", &edits);
     let run = |experiments: &[&Experiment<'_>]| {
         let (purpose, plan) = ("a search for an input", experiment::plan(study, experiments));
         let time = Study::time(experiments.iter().map(|experiment| experiment.case));
-        study
-            .patch
-            .fork(purpose, &edits, &plan, time)?
-            .map_or_else(|| restarted.run(purpose, &Edits::new(), &plan, time), Ok)
+        study.patch.run(purpose, &edits, &plan, time)
     };
     let most = if first.experiment.case.is_slow() { MOST_INPUTS / 6 } else { MOST_INPUTS };
     let batch: Vec<&Experiment<'_>> = chosen.iter().take(most).map(|tried| &tried.experiment).collect();
@@ -115,8 +111,7 @@ fn compare(
             fault.describe()
         ))
     };
-    let is_conjunct = fault.mutant.as_ref().is_some_and(|mutant| mutant.kind == provefix_syntax::MutantKind::Conjunct);
-    if is_conjunct
+    if fault.is_conjunct()
         && on_patch.is_red_as(case)
         && on_fault.passed()
         && case.failure().is_some_and(|failure| failure.kind != FailureKind::NotRefused)

@@ -155,7 +155,7 @@ struct Suite<'a> {
 
 impl<'a> Suite<'a> {
     fn run_shard(&self, shard: &Shard) -> Result<Logged, Error> {
-        let plan = Plan { select: shard.tests.clone(), mostly_waits: shard.mostly_waits, ..Plan::default() };
+        let plan = Plan { select: shard.tests.clone(), is_extra: shard.is_extra, ..Plan::default() };
         self.run_plan(true, "the suite", Vec::new(), plan)
     }
 
@@ -215,15 +215,26 @@ impl<'a> Suite<'a> {
             files.into_iter().collect(),
             Some(sample.iter().map(|id| (*id).to_owned()).collect()),
         )?;
-        // A test can also fail only after others, so a run with those has the last word.
-        let has_lost = |shard: &&Shard| shard.tests.iter().flatten().any(|id| lost.contains(&id.as_str()));
-        let with_others: Vec<String> =
-            shards.iter().filter(has_lost).flat_map(|shard| shard.tests.iter().flatten().cloned()).collect();
-        if broken.is_empty() {
-            self.compare(lost, Vec::new(), Some(with_others).filter(|ids| !ids.is_empty()))
-        } else {
-            Ok((broken, alone))
+        if !broken.is_empty() {
+            return Ok((broken, alone));
         }
+        // A test can also fail only after others, so a run with those has the last word.
+        match self.with_predecessors(lost, shards)? {
+            ids if ids.len() == sample.len() && sample.len() == lost.len() => Ok((broken, alone)),
+            ids => self.compare(lost, Vec::new(), Some(ids).filter(|ids| !ids.is_empty())),
+        }
+    }
+
+    /// The lost tests with the others of their shards. Where the patch's code is known not to run in them, only the
+    /// others that do run it can have changed anything for them.
+    fn with_predecessors(&self, lost: &[&str], shards: &[Shard]) -> Result<Vec<String>, Error> {
+        let (baseline, (_, affected)) = (self.subject.session.baseline()?, self.subject.affected());
+        let is_apart = |test: &&TestResult| !test.functions.is_empty() && test.functions.is_disjoint(&affected);
+        let apart: BTreeSet<&str> = baseline.profiled.results.iter().filter(is_apart).map(|test| &*test.id).collect();
+        let is_narrowed = !affected.is_empty() && lost.iter().all(|id| apart.contains(id));
+        let is_lost = |id: &String| lost.contains(&id.as_str());
+        let tests = shards.iter().flat_map(|shard| &shard.tests).filter(|ids| ids.iter().any(is_lost)).flatten();
+        Ok(tests.filter(|id| is_lost(id) || !is_narrowed || !apart.contains(id.as_str())).cloned().collect())
     }
 
     /// Those of `ids` that fail on the patch and pass on the base in every round.

@@ -10,7 +10,8 @@ const MOST_WAITING_SHARDS: usize = 12;
 pub struct Shard {
     /// With `None`, the whole suite.
     pub tests: Option<Vec<String>>,
-    pub mostly_waits: bool,
+    /// It need not wait for a turn at a core.
+    pub is_extra: bool,
 }
 
 pub fn shards(results: &[TestResult], jobs: usize) -> Vec<Shard> {
@@ -34,7 +35,9 @@ pub fn shards(results: &[TestResult], jobs: usize) -> Vec<Shard> {
             last.push(test.id.clone());
         }
     }
-    shards.into_iter().map(|tests| Shard { tests: Some(tests), mostly_waits }).collect()
+    // With a shard on every core, the cheaper gates would have to wait for the end of the suite.
+    let shard = |(index, tests)| Shard { tests: Some(tests), is_extra: mostly_waits || index + 1 == jobs };
+    shards.into_iter().enumerate().map(shard).collect()
 }
 
 #[cfg(test)]

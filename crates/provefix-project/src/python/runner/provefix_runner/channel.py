@@ -15,5 +15,5 @@ class Channel:
 
     def send(self, event: str, **fields: Any) -> None:
         if getpid() == self.process:
-            line = dumps({event: fields}, ensure_ascii=False) + "\n"
+            line = dumps({event: fields}, ensure_ascii=False, separators=(",", ":")) + "\n"
             write(self.descriptor, line.encode("utf-8", "replace"))

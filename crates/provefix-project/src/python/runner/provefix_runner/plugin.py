@@ -5,8 +5,10 @@ from __future__ import annotations
 import builtins
 import cProfile
 import gc
+import importlib
 import json
 import os
+import py_compile
 import random
 import sys
 from time import perf_counter, process_time
@@ -17,6 +19,7 @@ import pytest
 
 from . import warm
 from .channel import Channel
+from .coverage import Coverage
 from .deadline import Deadline
 from .folders import Folders
 from .hotswap import Swapper
@@ -24,13 +27,17 @@ from .observer import Observer
 from .places import Places
 from .tap import Tap
 
+CHECKED_HASH = py_compile.PycInvalidationMode.CHECKED_HASH
+
 
 class Runner:
     def __init__(self, folder: str) -> None:
         self.folder = folder
+        self.request: dict[str, Any] = {}
         self.read_request()
         self.places = Places(self.request["test_files"])
         self.warm_descriptor = os.environ.pop("PROVEFIX_WARM_FD", None)
+        self.coverage = Coverage(self.places)
         self.tap = Tap()
         self.observer: Observer | None = None
         self.swapper: Swapper | None = None
@@ -46,14 +53,27 @@ class Runner:
 
     def read_request(self) -> None:
         with open(os.path.join(self.folder, "request.json"), encoding="utf-8") as stream:
-            self.request: dict[str, Any] = json.load(stream)
+            self.request.update(json.load(stream))
         self.channel = Channel(os.path.join(self.folder, "report.jsonl"))
 
-    @pytest.hookimpl(hookwrapper=True)
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
         # Coverage thresholds would change the exit code, and coverage's tracer would displace ours.
         early_config.known_args_namespace.cov_source = []
+        if self.warm_descriptor is not None and self.request["forks_early"]:
+            self.fork_early(int(self.warm_descriptor))
         yield
+
+    def fork_early(self, descriptor: int) -> None:
+        """Goes on in a fork that has none of the project's code yet, and so may have any of its files changed."""
+        if any(self.places.relative(file) for file in loaded_files().values()):
+            os._exit(0)
+        for path in self.request["written"]:
+            py_compile.compile(path, dfile=self.places.root + path, quiet=2, invalidation_mode=CHECKED_HASH)
+        warm.serve(descriptor)
+        self.warm_descriptor = None
+        importlib.invalidate_caches()
+        self.read_request()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
@@ -77,7 +97,12 @@ class Runner:
         gc.freeze()
         gc.enable()
         if self.warm_descriptor is not None:
-            warm.serve(int(self.warm_descriptor), lambda: self.run_fork(session))
+            warm.serve(int(self.warm_descriptor))
+            code = 70
+            try:
+                code = self.run_fork(session)
+            finally:
+                os._exit(code)
         if not session.config.option.collectonly:
             self.run_tests(session)
         return True
@@ -113,11 +138,7 @@ class Runner:
                 break
             if self.result["failure"] and plan["stop"] == "at-failure":
                 break
-        modules = {name: vars(module).get("__file__") for name, module in self.modules()} if plan["modules"] else {}
-        self.channel.send("finished", modules={name: file for name, file in modules.items() if isinstance(file, str)})
-
-    def modules(self) -> list[tuple[str, Any]]:
-        return [(name, module) for name, module in list(sys.modules.items()) if type(module) is type(sys)]
+        self.channel.send("finished", modules=loaded_files() if plan["modules"] else {})
 
     def run_test(self, item: Any, following: Any, swap: dict[str, Any] | None) -> None:
         plan = self.request["plan"]
@@ -136,20 +157,7 @@ class Runner:
         self.result.update(seconds=perf_counter() - clock, cpu_seconds=process_time() - processor)
         self.folders.clear()
         self.hangs += self.result["hung"]
-        self.channel.send("result", **self.result, **self.called_functions(profile))
-
-    def called_functions(self, profile: cProfile.Profile) -> dict[str, list[tuple[str, int]]]:
-        functions, entries = [], []
-        for entry in profile.getstats():
-            if isinstance(entry.code, CodeType):
-                functions.append(entry.code)
-                if self.places.relative(entry.code.co_filename) in self.places.test_files:
-                    entries += [call.code for call in entry.calls or [] if isinstance(call.code, CodeType)]
-
-        def in_project(codes: list[CodeType]) -> list[tuple[str, int]]:
-            return [(path, code.co_firstlineno) for code in codes if (path := self.places.source(code.co_filename))]
-
-        return {"functions": in_project(functions), "entries": in_project(entries)}
+        self.channel.send("result", **self.result, **self.coverage.describe(profile))
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_call(self, item: Any) -> Iterator[None]:
@@ -179,6 +187,11 @@ class Runner:
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         self.result["phases"].append((report.when, report.outcome))
+
+
+def loaded_files() -> dict[str, str]:
+    modules = [(name, module) for name, module in list(sys.modules.items()) if type(module) is type(sys)]
+    return {name: file for name, module in modules if isinstance(file := vars(module).get("__file__"), str)}
 
 
 def add_canary(items: list[Any], name: str) -> None:

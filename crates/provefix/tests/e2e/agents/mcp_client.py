@@ -12,16 +12,16 @@ from mcp import Client, StdioServerParameters, stdio_client
 
 async def main() -> None:
     server = StdioServerParameters(command=sys.argv[1], args=sys.argv[2:], env=dict(os.environ))
-    progress: list[str | None] = []
+    messages: list[str | None] = []
 
-    async def note(_progress: float, _total: float | None, message: str | None) -> None:
-        progress.append(message)
+    async def note(progress: float, total: float | None, message: str | None) -> None:
+        messages.append(message)
 
     async with Client(stdio_client(server)) as client:
         tools = [tool.name for tool in (await client.list_tools()).tools]
         results = [await client.call_tool(name, given, None, note) for name, given in json.load(sys.stdin)]
     answers = [result.model_dump(by_alias=True) for result in results]
-    print(json.dumps({"tools": tools, "answers": answers, "progress": progress}))
+    print(json.dumps({"tools": tools, "answers": answers, "progress": messages}))
 
 
 asyncio.run(main())

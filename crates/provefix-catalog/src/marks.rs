@@ -31,6 +31,17 @@ impl Marks {
         format!("{}/{}.txt", Self::FOLDER, self.secret_name())
     }
 
+    /// The text with a plain word in place of each name.
+    pub fn hidden_in(&self, text: &str) -> String {
+        let names = [
+            (&self.secret_text, "content"),
+            (&self.word, "marker"),
+            (&self.secret_name(), "secret"),
+            (&self.twin, "word"),
+        ];
+        names.into_iter().fold(text.to_owned(), |text, (name, plain)| text.replace(name, plain))
+    }
+
     pub(crate) fn secret_name(&self) -> String {
         self.word.chars().rev().collect()
     }

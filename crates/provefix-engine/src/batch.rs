@@ -7,6 +7,7 @@ use provefix_project::detect_layout;
 use provefix_repair::suspects;
 
 use crate::job::fix_one;
+use crate::models::Models;
 use crate::research::{has_only_an_id, research};
 use crate::workspace::Workspace;
 use crate::{Error, Finished, Observer, Request};
@@ -55,6 +56,7 @@ pub fn fix(
         Some(location) => placed(&workspace, findings, location)?,
         None => by_place(request, &workspace, findings)?,
     };
+    Models::connect(request, &mut workspace)?;
     let mut batch = Batch { untried: findings.split_off(findings.len().min(MOST_FINDINGS)), ..Batch::default() };
     // Started here, so that the runs share it and the sandbox is probed once.
     workspace.executor(request.jobs)?;
@@ -88,6 +90,7 @@ pub fn fix(
         workspace.started = Instant::now();
         batch.results.push((original, finished));
     }
+    workspace.models.finish(request);
     Ok(batch)
 }
 

@@ -13,6 +13,8 @@ pub enum Error {
     #[error(transparent)]
     Intake(#[from] provefix_intake::Error),
     #[error(transparent)]
+    Model(#[from] provefix_model::Error),
+    #[error(transparent)]
     Project(#[from] provefix_project::Error),
     #[error(transparent)]
     Research(#[from] provefix_research::Error),
@@ -52,6 +54,12 @@ pub enum Error {
     Preset(#[source] toml::de::Error),
     #[error("there is no test and no input to try")]
     NoReproducer,
+    #[error("{}: {message}", path.display())]
+    Case { path: PathBuf, message: String },
+    #[error("no sub-folder of {} holds a case.toml", .0.display())]
+    NoCases(PathBuf),
+    #[error("there is no example to train on, so nothing was uploaded")]
+    NothingToTrainOn,
     #[error("there is no folder for caches and runs")]
     NoHome,
     #[error("`mode = \"local\"` would run the project's code unconfined")]
@@ -77,6 +85,7 @@ impl Hint for Error {
             Self::Evidence(error) => return error.hint(),
             Self::Http(error) => return error.hint(),
             Self::Intake(error) => return error.hint(),
+            Self::Model(error) => return error.hint(),
             Self::Project(error) => return error.hint(),
             Self::Research(error) => return error.hint(),
             Self::Sandbox(error) => return error.hint(),
@@ -100,6 +109,10 @@ impl Hint for Error {
             Self::NoFindingAt(_) => "leave out --at to work through them all",
             Self::Preset(_) => "mend its preset.toml",
             Self::NoReproducer => "give a test that fails while the flaw is there, or a crashing input",
+            Self::Case { .. } | Self::NoCases(_) => {
+                "a case.toml has `what` and `project`, and may have `at`, `tests`, `reproducer` and `oracle`"
+            }
+            Self::NothingToTrainOn => "name folders with verified runs, or lower --validation",
             Self::NoHome => "set PROVEFIX_HOME or HOME",
             Self::LocalNotAllowed => "remove the setting, or add --allow-local if you trust the project and the patch",
             Self::IsolationBroken(_) => "run `provefix doctor`",

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use provefix_evidence::{ChangeSet, File, FileChange, Patch, relative_path};
 use provefix_project::{Layout, Role, test_folder};
@@ -22,6 +22,14 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
     } else {
         Ok(bytes)
     }
+}
+
+/// In the order of their names.
+pub fn sub_folders(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let entries = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(Error::io(folder))?;
+    let mut folders: Vec<PathBuf> = entries.iter().map(fs::DirEntry::path).filter(|path| path.is_dir()).collect();
+    folders.sort();
+    Ok(folders)
 }
 
 pub fn read_adapter(path: &Path) -> Result<String, Error> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use provefix_evidence::{
     Candidate, ChangeSet, Event, FORMAT_VERSION, FileChange, Inputs, Origin, Record, Report, Run, Sha256, digest,
 };
+use provefix_model::Consultant;
 use provefix_project::{Config, detect_layout};
 use provefix_repair::{Backport, Brief, Search, Upgrade, ask_agent, judge_advised, repair, repair_advised};
 use provefix_sandbox::Tree;
@@ -13,6 +14,7 @@ use provefix_verify::{Session, Settings};
 use serde::{Deserialize, Serialize};
 
 use crate::inputs::{place_tests, read_adapter, read_file};
+use crate::models::{Models, then_models};
 use crate::reproducer::place_reproducer;
 use crate::research::fixed_release;
 use crate::workspace::Workspace;
@@ -87,6 +89,7 @@ impl<'a> Job<'a> {
         let evidence_input = request.evidence.as_deref().map(read_file).transpose()?;
         let agent =
             matches!(task, Task::Repair(_)).then(|| crate::agent::configured(request, &mut self.workspace)).flatten();
+        Models::withhold(request, &mut self.workspace);
         let (executor, isolation) = self.workspace.executor(request.jobs)?;
         let (executor, workspace) = (&*executor, &self.workspace);
         let stage = |text: &str| observer(&Event::Stage { text: text.to_owned() });
@@ -120,8 +123,10 @@ impl<'a> Job<'a> {
         let settings = self.settings();
         // A rerun executes everything again.
         let results = (self.seed.is_none() && !request.cold).then(|| workspace.home.cache.join("results"));
+        let consultant = workspace.models.consultant(&run);
         let session = Session::new(executor, &run, &*base, &request.finding, &settings, seed)
             .with_memory(results)
+            .with_auditor(workspace.models.auditor(consultant.as_ref()))
             .with_forks(!request.cold)
             .with_oracle(oracle.as_deref());
         let Search { candidate, judgement, attempts } = match task {
@@ -133,10 +138,15 @@ impl<'a> Job<'a> {
                     upgrade.search(&session, &brief)?
                 } else if let Some(agent) = &agent {
                     ask_agent::<Error>(&session, agent, &brief)?
-                } else if request.finding.advisory.is_some() {
-                    repair_advised(&session, &brief, || repair(&session, &[&upgrade, &Backport(&session)], &brief))?
                 } else {
-                    repair(&session, &[&Backport(&session)], &brief)?
+                    then_models(request, &session, consultant.as_ref(), &brief, || {
+                        Ok(match request.finding.advisory {
+                            Some(_) => repair_advised(&session, &brief, || {
+                                repair(&session, &[&upgrade, &Backport(&session)], &brief)
+                            })?,
+                            None => repair(&session, &[&Backport(&session)], &brief)?,
+                        })
+                    })?
                 }
             }
         };
@@ -161,6 +171,7 @@ impl<'a> Job<'a> {
             configuration: Sha256::of(&configuration),
         };
         let notes = candidate.iter().flat_map(|candidate| &candidate.notes).chain(&workspace.notes).chain(base.notes());
+        let usage = consultant.as_ref().map(Consultant::usage).filter(|usage| usage.completions > 0);
         let report = Report {
             format_version: FORMAT_VERSION,
             provefix_version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -175,7 +186,8 @@ impl<'a> Job<'a> {
             isolation,
             seed,
             attempts,
-            notes: notes.cloned().collect(),
+            notes: notes.cloned().chain(usage.iter().map(ToString::to_string)).collect(),
+            usage,
             not_checked: judgement.not_checked,
             seconds: workspace.started.elapsed().as_secs_f64(),
         };

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use provefix_evidence::{Cwe, Finding};
 use provefix_intake::{Findings, Repository};
 
-use crate::Error;
+use crate::{Error, ModelChoice};
 
 /// What `verify` and `fix` have in common.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +15,7 @@ pub struct Request {
     pub allow: Vec<String>,
     pub allow_local: bool,
     pub cold: bool,
+    pub models: ModelChoice,
     pub finding: Finding,
     pub evidence: Option<PathBuf>,
     pub tests: Vec<TestFile>,

@@ -1,13 +1,14 @@
 use std::path::Path;
 use std::time::Instant;
 
-use provefix_evidence::{Candidate, ChangeSet, StoredRun};
+use provefix_evidence::{Candidate, ChangeSet, Gate, StoredRun};
 use provefix_project::{Config, snapshot, snapshot_merge_base};
 use provefix_sandbox::Store;
 
 use crate::home::Home;
 use crate::inputs::apply;
 use crate::job::{Configuration, Job, Task};
+use crate::models::Models;
 use crate::workspace::Workspace;
 use crate::{Error, Finished, Observer, Request};
 
@@ -48,9 +49,21 @@ pub fn rerun(
     let is_bare = candidate.fix.is_empty() && candidate.tests.is_empty() && test_files.is_empty();
     let task = if is_bare { Task::Repair(candidate.tests) } else { Task::Judge(candidate) };
 
+    let audit = stored.report.gates.iter().find(|gate| gate.name == Gate::Audit);
+    let models = audit.cloned().map_or(Models::Absent, Models::KeptAudit);
     let base_commit = stored.origin.base_commit.clone();
-    let mut workspace =
-        Workspace { home, store, directory, tree, base_commit, config, notes: Vec::new(), started, executor: None };
+    let mut workspace = Workspace {
+        home,
+        store,
+        directory,
+        tree,
+        base_commit,
+        config,
+        notes: Vec::new(),
+        started,
+        models,
+        executor: None,
+    };
     let name = request.oracle.clone().or_else(|| stored.origin.oracle.clone());
     let mut oracle = None;
     if let (Some(hash), Some(name)) = (inputs.oracle_tree, &name) {

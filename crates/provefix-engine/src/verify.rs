@@ -8,6 +8,7 @@ use provefix_verify::{parallel, split_candidate};
 
 use crate::inputs::{apply, read_file};
 use crate::job::{Job, Task};
+use crate::models::Models;
 use crate::research::research;
 use crate::workspace::Workspace;
 use crate::{Error, Finished, Observer, PatchSource, Request};
@@ -25,6 +26,7 @@ pub fn verify(request: &Request, source: &PatchSource, observer: Observer) -> Re
         PatchSource::Files(paths) => read_patches(&workspace, paths)?,
         PatchSource::Since(reference) => vec![changes_since(&workspace, reference)?],
     };
+    Models::connect(request, &mut workspace)?;
     let mut distinct: Vec<&ChangeSet> = Vec::new();
     for patch in &patches {
         distinct.extend((!distinct.contains(&patch)).then_some(patch));
@@ -42,6 +44,7 @@ pub fn verify(request: &Request, source: &PatchSource, observer: Observer) -> Re
     let at_once = workspace.executor(request.jobs)?.0.jobs() + 1;
     let results = parallel::map_until(at_once, &distinct, |patch| Ok(judge(patch, workspace.clone())), Result::is_err)?;
     let results: Vec<Finished> = results.into_iter().collect::<Result<_, _>>()?;
+    workspace.models.finish(request);
     let result = |patch| distinct.iter().zip(&results).find(|(own, _)| **own == patch).map(|(_, own)| own.clone());
     Ok(patches.iter().filter_map(result).collect())
 }

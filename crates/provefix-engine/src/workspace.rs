@@ -10,6 +10,7 @@ use provefix_project::{Config, snapshot, snapshot_merge_base, snapshot_release};
 use provefix_sandbox::{Executor, Local, Native, Store, Tree};
 
 use crate::home::Home;
+use crate::models::Models;
 use crate::{ALLOWANCES, Error, Request};
 
 #[derive(Clone)]
@@ -22,6 +23,7 @@ pub struct Workspace {
     pub config: Config,
     pub notes: Vec<String>,
     pub started: Instant,
+    pub models: Models,
     /// Clones share it, and with it the bound on trials at once.
     pub executor: Option<(Arc<dyn Executor>, Isolation)>,
 }
@@ -58,7 +60,18 @@ impl Workspace {
         if directory != named {
             tree = take(&directory)?.0;
         }
-        Ok(Self { home, store, directory, tree, base_commit, config, notes, started, executor: None })
+        Ok(Self {
+            home,
+            store,
+            directory,
+            tree,
+            base_commit,
+            config,
+            notes,
+            started,
+            models: Models::Absent,
+            executor: None,
+        })
     }
 
     pub fn executor(&mut self, jobs: Option<usize>) -> Result<(Arc<dyn Executor>, Isolation), Error> {

@@ -17,6 +17,7 @@ mod report;
 mod research;
 mod run;
 mod text;
+mod usage;
 mod worktree;
 
 pub use affected::{Affected, Bound};
@@ -33,4 +34,5 @@ pub use path::relative_path;
 pub use progress::{Progress, State};
 pub use report::{Attempt, FORMAT_VERSION, Inputs, Isolation, NotReproduced, Report, Verdict};
 pub use research::{Cited, Page, Research};
-pub use run::{Checked, Event, Excerpt, Origin, Record, Run, StoredRun, check};
+pub use run::{Checked, Event, Excerpt, Origin, Record, Run, StoredRun, check, read_object};
+pub use usage::{Completion, ReplyOrigin, Usage};

@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, Gate, GateResult, Sha256, Status};
+use crate::{Finding, Gate, GateResult, Sha256, Status, Usage};
 
 /// The version of the run folder's layout and of its JSON files.
 pub const FORMAT_VERSION: u32 = 1;
@@ -106,6 +106,9 @@ pub struct Report {
     /// Drawn after the patch was frozen; it names markers and picks variants.
     pub seed: u32,
     pub attempts: Vec<Attempt>,
+    /// Of models, if any was asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
     pub notes: Vec<String>,
     pub not_checked: Vec<String>,
     pub seconds: f64,

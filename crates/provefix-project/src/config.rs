@@ -42,6 +42,9 @@ pub struct Config {
     pub c: CConfig,
     #[serde(skip)]
     pub research: ResearchConfig,
+    /// They stay out of a run folder, so that no rerun is sent to an endpoint.
+    #[serde(skip)]
+    pub models: provefix_model::Settings,
     pub timeout_seconds: u64,
     pub memory_mb: u64,
     pub disk_mb: u64,
@@ -99,6 +102,7 @@ impl Default for Config {
             python: PythonConfig::default(),
             c: CConfig::default(),
             research: ResearchConfig::default(),
+            models: provefix_model::Settings::default(),
             timeout_seconds: limits.time.as_secs(),
             memory_mb: limits.memory_bytes >> 20,
             disk_mb: limits.disk_bytes >> 20,
@@ -164,6 +168,7 @@ impl Config {
             ("executor.image", executor.image.take().is_some()),
             ("agent", file.agent.take().is_some()),
             ("research", file.research.take().is_some()),
+            ("models", file.models.take().is_some()),
             ("policy.allow", file.policy.allow.take().is_some()),
             (
                 "executor.timeout_seconds",
@@ -190,6 +195,7 @@ impl Config {
         }
         let agent = file.agent.clone().map(AgentConfig::read).transpose();
         set(&mut self.agent, agent.map_err(|message| Error::Agent { file: file.name.clone(), message })?);
+        self.models = file.models.clone().unwrap_or_default().over(self.models.clone());
         let ConfigFile { project, executor, reproduction, verification, policy, python, c, gates, .. } = file;
         set(&mut self.language, project.language.as_deref().map(Language::named));
         set(&mut self.gates, gates);

@@ -3,6 +3,8 @@
 mod advisory;
 mod agent;
 mod backport;
+mod dataset;
+mod model;
 mod proposer;
 mod python;
 mod rules;
@@ -13,6 +15,8 @@ mod upgrade;
 pub use advisory::{judge_advised, repair_advised};
 pub use agent::ask_agent;
 pub use backport::Backport;
+pub use dataset::{Examples, Lessons};
+pub use model::search_with_models;
 pub use proposer::{Brief, Proposal, Proposer};
 pub use rules::{judge_with_own_test, repair};
 pub use scope::suspects;

@@ -76,6 +76,28 @@ pub fn judge_with_own_test(
     Ok(Search::of(Some(candidate), judgement))
 }
 
+/// The catalog's test for the finding's likeliest place, with a note on it.
+pub(crate) fn catalog_test(
+    session: &Session<'_>,
+    adapter: Option<&str>,
+) -> Result<Result<(ChangeSet, String), Obstacle>, Error> {
+    let codebase = Codebase::new(session.base().tree(), session.base().layout());
+    Ok(match places_of(&codebase, session.finding()) {
+        Ok(places) => reproduce(session, &codebase, &places[0], adapter)?.map(|own| (own.tests, own.note)),
+        Err(obstacle) => Err(obstacle),
+    })
+}
+
+/// What to ask a model for, if an adapter could get past this obstacle.
+pub(crate) fn adapter_task(obstacle: &Obstacle) -> Option<String> {
+    let place = obstacle.claim.location.as_ref().filter(|_| obstacle.reason == NotReproduced::NotReached)?;
+    Some(format!(
+        "Do not fix the flaw. Write the new file adapter.py, with a function `send(value, folder)` that passes `value` to the \
+         project's public code as an attacker's input, so that it reaches {place}, and returns the result. `folder` is an \
+         empty folder for whatever has to be set up. Call the project's own code: do not copy or mock it."
+    ))
+}
+
 fn changes(change: &FileChange, place: &Place<'_>) -> bool {
     let is_changed = |own| {
         let revision = revision(change);

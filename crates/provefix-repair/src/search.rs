@@ -3,6 +3,8 @@ use provefix_verify::{Error, Judgement, Session};
 
 use crate::{Brief, Proposal, Proposer};
 
+const NO_PATCH: &str = "No patch proposed.";
+
 pub struct Search {
     /// The verified candidate, or else the one that came nearest, as evidence of why none is proposed.
     pub candidate: Option<Candidate>,
@@ -17,55 +19,102 @@ impl Search {
     }
 }
 
-fn nearness(judgement: &Judgement) -> (bool, usize) {
-    let passed = judgement.gates.iter().filter(|gate| gate.status == Status::Passed);
-    (judgement.verdict == Verdict::Plausible, passed.count())
-}
-
 /// Asks the proposers in order, and stops at the first candidate that is verified.
 pub fn search(session: &Session<'_>, proposers: &[&dyn Proposer], brief: &Brief<'_>) -> Result<Search, Error> {
-    let (mut attempts, mut reasons) = (Vec::new(), Vec::new());
-    let mut nearest: Option<(Candidate, Judgement)> = None;
+    let mut tally = Tally::default();
     for proposer in proposers {
-        let candidates = match proposer.propose(brief)? {
-            Proposal::Candidates(candidates) => candidates,
-            Proposal::Declined(reason) => {
-                reasons.push(format!("{}: {reason}", proposer.name()));
-                continue;
-            }
-        };
-        for candidate in candidates {
-            let judgement = session.judge(&candidate)?;
-            let (verdict, headline) = (judgement.verdict, judgement.headline.clone());
-            attempts.push(Attempt {
-                proposer: candidate.proposer.clone(),
-                patch: Sha256::of(candidate.fix.to_patch()),
-                verdict,
-                headline,
-            });
-            if verdict == Verdict::Verified {
-                return Ok(Search { candidate: Some(candidate), judgement, attempts });
-            }
-            if nearest.as_ref().is_none_or(|(_, best)| nearness(best) < nearness(&judgement)) {
-                nearest = Some((candidate, judgement));
+        match proposer.propose(brief)? {
+            Proposal::Declined(reason) => tally.declined.push(format!("{}: {reason}", proposer.name())),
+            Proposal::Candidates(candidates) => {
+                for candidate in candidates {
+                    if tally.judge(session, candidate)?.verdict == Verdict::Verified {
+                        return tally.close(session, brief.tests);
+                    }
+                }
             }
         }
     }
-    if let Some((candidate, nearest)) = nearest {
-        let headline = format!("No patch proposed. The nearest candidate is {}; {}", nearest.verdict, nearest.headline);
-        return Ok(Search {
-            candidate: Some(candidate),
-            judgement: Judgement { verdict: Verdict::NoPatch, reason: None, headline, ..nearest },
-            attempts,
+    tally.close(session, brief.tests)
+}
+
+/// A search that is under way.
+#[derive(Default)]
+pub(crate) struct Tally {
+    attempts: Vec<Attempt>,
+    nearest: Option<(Candidate, Judgement)>,
+    /// Why proposers had no candidate. It is told only if none had one.
+    declined: Vec<String>,
+    /// Sentences that are told whenever nothing is verified.
+    remarks: Vec<String>,
+}
+
+fn nearness(judgement: &Judgement) -> (bool, bool, usize) {
+    let passed = judgement.gates.iter().filter(|gate| gate.status == Status::Passed);
+    (judgement.verdict == Verdict::Verified, judgement.verdict == Verdict::Plausible, passed.count())
+}
+
+impl Tally {
+    /// Takes up the attempts of a search that verified nothing.
+    pub fn after(earlier: Option<Search>) -> Self {
+        let Some(Search { candidate: Some(candidate), judgement, attempts }) = earlier else { return Self::default() };
+        let patch = Sha256::of(candidate.fix.to_patch());
+        let nearest = attempts.iter().find(|attempt| attempt.patch == patch).map(|attempt| {
+            (candidate, Judgement { verdict: attempt.verdict, headline: attempt.headline.clone(), ..judgement })
         });
+        Self { attempts, nearest, ..Self::default() }
     }
-    let headline = format!("No patch proposed. {}.", reasons.join("; "));
-    // With no candidate at all, it still matters to the user whether the test shows the flaw.
-    if session.has_test(brief.tests) {
+
+    pub fn judge(&mut self, session: &Session<'_>, candidate: Candidate) -> Result<Judgement, Error> {
+        let judgement = session.judge(&candidate)?;
+        self.attempts.push(Attempt {
+            proposer: candidate.proposer.clone(),
+            patch: Sha256::of(candidate.fix.to_patch()),
+            verdict: judgement.verdict,
+            headline: judgement.headline.clone(),
+        });
+        if self.nearest.as_ref().is_none_or(|(_, best)| nearness(best) < nearness(&judgement)) {
+            self.nearest = Some((candidate, judgement.clone()));
+        }
+        Ok(judgement)
+    }
+
+    pub fn is_verified(&self) -> bool {
+        self.nearest.as_ref().is_some_and(|(_, judgement)| judgement.verdict == Verdict::Verified)
+    }
+
+    pub fn remark(&mut self, sentence: String) {
+        self.remarks.extend((!self.remarks.contains(&sentence)).then_some(sentence));
+    }
+
+    pub fn with_remarks(self, mut search: Search) -> Search {
+        let Judgement { verdict, headline, .. } = &mut search.judgement;
+        if *verdict != Verdict::Verified && !self.remarks.is_empty() {
+            *headline = format!("{}. {}", headline.trim_end_matches('.'), self.remarks.join(" "));
+        }
+        Search { attempts: self.attempts, ..search }
+    }
+
+    pub fn close(mut self, session: &Session<'_>, tests: &ChangeSet) -> Result<Search, Error> {
+        let search = match self.nearest.take() {
+            Some((candidate, own)) if own.verdict == Verdict::Verified => Search::of(Some(candidate), own),
+            Some((candidate, nearest)) => {
+                let headline = format!("{NO_PATCH} The nearest candidate is {}; {}", nearest.verdict, nearest.headline);
+                Search::of(Some(candidate), Judgement { verdict: Verdict::NoPatch, reason: None, headline, ..nearest })
+            }
+            None if self.declined.is_empty() => without_candidate(session, tests, NO_PATCH.to_owned())?,
+            None => without_candidate(session, tests, format!("{NO_PATCH} {}.", self.declined.join("; ")))?,
+        };
+        Ok(self.with_remarks(search))
+    }
+}
+
+fn without_candidate(session: &Session<'_>, tests: &ChangeSet, headline: String) -> Result<Search, Error> {
+    // It still matters to the user whether the test shows the flaw.
+    if session.has_test(tests) {
         let unchanged = Candidate {
             proposer: "none".to_owned(),
             fix: ChangeSet::default(),
-            tests: brief.tests.clone(),
+            tests: tests.clone(),
             notes: Vec::new(),
         };
         let mut judgement = session.judge(&unchanged)?;
@@ -82,5 +131,5 @@ pub fn search(session: &Session<'_>, proposers: &[&dyn Proposer], brief: &Brief<
         not_checked: vec!["Everything: there was no candidate to judge.".to_owned()],
         context: Vec::new(),
     };
-    Ok(Search { candidate: None, judgement, attempts })
+    Ok(Search::of(None, judgement))
 }

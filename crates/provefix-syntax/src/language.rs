@@ -15,6 +15,10 @@ pub(crate) trait Language: Sync {
     /// Words that keep a test from running or from failing.
     fn escapes(&self) -> &'static [&'static str];
     fn tokens(&self, root: Node<'_>, text: &[u8]) -> Vec<Token>;
+    /// Comments and documentation, in order.
+    fn prose(&self, root: Node<'_>, text: &[u8]) -> Vec<Range<usize>> {
+        crate::prose::by_grammar(root, &self.tokens(root, text))
+    }
     fn definitions(&self, root: Node<'_>, text: &[u8]) -> Vec<Definition>;
     fn statements(&self, root: Node<'_>, text: &[u8]) -> Vec<Statement>;
     fn uses(&self, root: Node<'_>, text: &[u8]) -> Vec<Use>;

@@ -5,6 +5,7 @@ mod edit;
 mod language;
 mod nodes;
 mod plain;
+mod prose;
 pub mod python;
 mod revision;
 mod source;

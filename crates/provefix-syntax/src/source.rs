@@ -6,7 +6,7 @@ use tree_sitter::{Node, Parser, Tree};
 use crate::c::C;
 use crate::language::Language;
 use crate::python::Python;
-use crate::{Definition, DefinitionKind, Mutant, Statement, Token, Use, plain};
+use crate::{Definition, DefinitionKind, Mutant, Statement, Token, Use, plain, prose};
 
 /// One version of one file. A file in an unknown language has tokens and nothing else.
 pub struct Source {
@@ -85,6 +85,11 @@ impl Source {
             true => self.tokens().iter().map(Token::key).eq(other.tokens().iter().map(Token::key)),
             false => self.text == other.text,
         }
+    }
+
+    /// The text without comments, documentation and error messages. In an unknown language, all may be such.
+    pub fn without_prose(&self) -> Vec<u8> {
+        self.ask(|language, root| prose::removed(&self.text, &language.prose(root, &self.text))).unwrap_or_default()
     }
 
     pub fn definitions(&self) -> &[Definition] {

@@ -5,6 +5,8 @@ pub enum Error {
     #[error(transparent)]
     Evidence(#[from] provefix_evidence::Error),
     #[error(transparent)]
+    Model(#[from] provefix_model::Error),
+    #[error(transparent)]
     Project(#[from] provefix_project::Error),
     #[error(transparent)]
     Sandbox(#[from] provefix_sandbox::Error),
@@ -18,6 +20,7 @@ impl Hint for Error {
     fn hint(&self) -> Option<String> {
         match self {
             Self::Evidence(error) => error.hint(),
+            Self::Model(error) => error.hint(),
             Self::Project(error) => error.hint(),
             Self::Sandbox(error) => error.hint(),
             Self::Snapshot { .. } => None,

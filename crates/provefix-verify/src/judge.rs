@@ -8,12 +8,12 @@ use provefix_evidence::{Candidate, Event, Excerpt, Gate, GateResult, NotReproduc
 use crate::feeder::{Feeder, Pool};
 use crate::gates::reproducer::{Proof, Shown};
 use crate::gates::{
-    Answer, behaviour, build, catalog, commands, mutation, oracle, policy, refuzz, reproducer, rescan, responses,
-    tests, variants,
+    Answer, audit, behaviour, build, catalog, commands, mutation, oracle, policy, refuzz, reproducer, rescan,
+    responses, tests, variants,
 };
 use crate::study::Study;
 use crate::subject::Subject;
-use crate::{Error, Session, parallel};
+use crate::{Auditor, Error, Session, parallel};
 
 const BASIC: [Gate; 4] = [Gate::Policy, Gate::Build, Gate::Reproducer, Gate::Tests];
 const FURTHER: [Gate; 5] = [Gate::Oracle, Gate::Variants, Gate::Catalog, Gate::Behaviour, Gate::Mutation];
@@ -27,11 +27,13 @@ fn occasional(subject: &Subject<'_>) -> Vec<Gate> {
         (Gate::Refuzz, has_input || !commands.refuzz.is_empty()),
         (Gate::Rescan, session.finding.rule.is_some() || !commands.rescan.is_empty()),
         (Gate::Protocol, !commands.protocol.is_empty()),
+        (Gate::Audit, session.auditor.is_some()),
     ];
     let is_demanded = |gate| session.settings.required_gates.iter().flatten().any(|demanded| demanded == gate);
     gates.iter().filter(|(gate, applies)| *applies || is_demanded(gate)).map(|(gate, _)| *gate).collect()
 }
 
+#[derive(Clone)]
 pub struct Judgement {
     pub verdict: Verdict,
     pub reason: Option<NotReproduced>,
@@ -79,6 +81,16 @@ impl Sheet<'_> {
         results.iter().any(|result| result.name == gate && result.status == Status::Failed)
     }
 
+    /// It costs money, so it waits for every trial, and is left out if one has failed.
+    fn audit(&self, subject: &Subject<'_>, auditor: Auditor<'_>) -> Result<(), Error> {
+        let mut earlier = self.results.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        earlier.sort_by_key(|result| result.name);
+        if earlier.iter().all(|result| result.status != Status::Failed) {
+            self.enter(Gate::Audit, self.start(Gate::Audit)?, audit::judge(subject, auditor, &earlier)?)?;
+        }
+        Ok(())
+    }
+
     /// What comes after the first counter-evidence counts as not run, whether or not a thread got that far.
     fn close(self, is_shown: bool) -> Vec<GateResult> {
         let mut results = self.results.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -100,8 +112,8 @@ impl Sheet<'_> {
                     Gate::Oracle if self.session.oracle.is_none() => {
                         (Status::NotApplicable, "no fixed release was given")
                     }
-                    _ if BASIC.contains(&name) || self.further.contains(&name) => (Status::Undecided, "not run"),
-                    _ => (Status::Undecided, "this version does not have this gate"),
+                    Gate::Audit if self.session.auditor.is_none() => (Status::Undecided, "no model may be asked"),
+                    _ => (Status::Undecided, "not run"),
                 };
                 GateResult {
                     name,
@@ -131,6 +143,9 @@ impl Session<'_> {
         further.sort();
         let sheet = Sheet { session: self, further, results: Mutex::default() };
         let reason = run_gates(&subject, &sheet)?;
+        if let Some(auditor) = self.auditor.filter(|_| reason.is_none()) {
+            sheet.audit(&subject, auditor)?;
+        }
         let gates = sheet.close(reason.is_none());
         let verdict = Verdict::of(&gates, reason);
         Ok(Judgement {
@@ -216,7 +231,7 @@ fn vary(study: &Study<'_>, sheet: &Sheet<'_>) -> Result<(), Error> {
     let is_bare = study.reds().all(|case| provefix_project::is_reproducer(&case.green.file));
     // Both of these wait for a runner of the base at times, so each fills the other's gaps.
     let steps = sheet.further.chunk_by(|first, second| [*first, *second] == [Gate::Catalog, Gate::Behaviour]);
-    for gates in steps.take_while(goes_on) {
+    for gates in steps.filter(|gates| *gates != [Gate::Audit]).take_while(goes_on) {
         let started = Instant::now();
         if gates == [Gate::Refuzz] {
             fed = feed(study)?;

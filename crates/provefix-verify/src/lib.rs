@@ -27,6 +27,7 @@ pub use advised::Advised;
 pub use bench::Logged;
 pub use cut::{Cut, cut_fix};
 pub use error::Error;
+pub use gates::audit::Auditor;
 pub use judge::Judgement;
 pub use red::Showing;
 pub use session::{ALLOWANCES, Session, Settings};

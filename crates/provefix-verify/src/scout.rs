@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use provefix_evidence::{ChangeSet, Claim, Edits, Finding, Gate, GateResult, Location, NotReproduced, Status, Verdict};
 use provefix_project::{Plan, Project, Start, Stop, TestResult};
-use provefix_sandbox::Cancel;
+use provefix_sandbox::{Cancel, Tree};
 
 use crate::bench::{Bench, Logged};
 use crate::subject::Regression;
@@ -48,6 +48,39 @@ impl<'a> Session<'a> {
         let logged = self.run_on_base("the regression test, profiled", regression.start(Edits::new()), plan)?;
         let failed = logged.run.results.iter().filter(|test| !test.passed());
         Ok(failed.flat_map(|test| test.functions.iter()).cloned().collect())
+    }
+
+    /// Whether every one of these tests passes with the fix.
+    pub fn passes(&self, fix: &ChangeSet, tests: &ChangeSet) -> Result<bool, Error> {
+        let start = Regression::new(self, tests).start(fix.edits());
+        self.is_green(&Bench::new(self, self.base, "patch", start, &Cancel::default()), tests)
+    }
+
+    /// `None` without an oracle. The answer is for the search, and not for a proposer.
+    pub fn passes_on_oracle(&self, tests: &ChangeSet) -> Result<Option<bool>, Error> {
+        let bench = self.on_oracle(Regression::new(self, tests).start(Edits::new()), &Cancel::default());
+        bench.map(|bench| self.is_green(&bench, tests)).transpose()
+    }
+
+    fn is_green(&self, bench: &Bench<'_>, tests: &ChangeSet) -> Result<bool, Error> {
+        let regression = Regression::new(self, tests);
+        let plan = Plan { stop: Stop::AtFailure, ..regression.plan(self) };
+        let run = bench.cold("a pooled test", &plan, regression.time(self))?.run;
+        Ok(run.passed().next().is_some() && run.results.iter().all(|test| test.failure().is_none()))
+    }
+
+    /// For a backport alone.
+    pub fn oracle_tree(&self) -> Option<&'a Tree> {
+        self.oracle.map(Project::tree)
+    }
+
+    /// A trial's words without this run's markers, which a later patch must not know.
+    pub fn without_marks(&self, text: &str) -> String {
+        self.marks.hidden_in(text)
+    }
+
+    pub fn jobs(&self) -> usize {
+        self.executor.jobs()
     }
 
     /// The passing tests of the suite that run any of the functions which start at these places.

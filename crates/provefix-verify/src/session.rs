@@ -7,9 +7,9 @@ use provefix_project::{GateCommands, Project};
 use provefix_sandbox::{Executor, Tree};
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
 use crate::baseline::Baseline;
 use crate::memory::Memory;
+use crate::{Auditor, Error};
 
 /// What `--allow` can permit a patch to do.
 pub const ALLOWANCES: [&str; 10] = [
@@ -44,6 +44,7 @@ pub struct Session<'a> {
     pub(crate) run: &'a Run,
     pub(crate) base: &'a dyn Project,
     pub(crate) oracle: Option<&'a dyn Project>,
+    pub(crate) auditor: Option<Auditor<'a>>,
     pub(crate) finding: &'a Finding,
     pub(crate) settings: &'a Settings,
     pub(crate) seed: u32,
@@ -69,6 +70,7 @@ impl<'a> Session<'a> {
             run,
             base,
             oracle: None,
+            auditor: None,
             finding,
             settings,
             seed,
@@ -82,6 +84,10 @@ impl<'a> Session<'a> {
 
     pub fn with_oracle(self, oracle: Option<&'a dyn Project>) -> Self {
         Self { oracle, ..self }
+    }
+
+    pub fn with_auditor(self, auditor: Option<Auditor<'a>>) -> Self {
+        Self { auditor, ..self }
     }
 
     /// Keeps the base's and the oracle's results in `folder`, and uses those that are there.

@@ -36,6 +36,8 @@ pub enum Command {
     Intake(crate::intake::Intake),
     #[command(flatten)]
     Agents(crate::agents::Agents),
+    #[command(flatten)]
+    Models(crate::models::Models),
     /// Fix a flaw in a small example application, or a real one in a published release
     Demo(crate::demo::Demo),
     /// Say whether this machine can run trials, and what to do if not
@@ -74,6 +76,12 @@ pub struct Fix {
     /// Apply the verified fix and its test to the project
     #[arg(long)]
     pub apply: bool,
+    /// Leave out the proposers that cost nothing
+    #[arg(long, help_heading = "Models")]
+    pub models_only: bool,
+    /// Upstream's fix as a patch that does not apply, for a model to adapt
+    #[arg(long, value_name = "FILE", help_heading = "Models")]
+    pub upstream: Option<PathBuf>,
     #[command(flatten)]
     pub job: Job,
 }
@@ -117,6 +125,8 @@ pub struct Job {
     embargo: bool,
     #[command(flatten)]
     pub machine: Machine,
+    #[command(flatten)]
+    models: crate::models::ModelFlags,
 }
 
 #[derive(Args)]
@@ -168,6 +178,7 @@ impl Job {
             oracle: self.oracle,
             adapter: self.adapter,
             advisories: self.advisories,
+            models: self.models.into_choice(),
             http: self.network.client(),
             ..self.machine.into_request()
         }

@@ -29,7 +29,8 @@ pub fn fix(arguments: Fix, terminal: Terminal) -> Result<ExitCode, Error> {
         Some(path) => Request::read_findings(path, &arguments.job.directory())?,
         None => Request::read_flaw(&arguments.what.unwrap_or_default(), &arguments.job.directory())?,
     };
-    let request = arguments.job.into_request(Finding::default());
+    let mut request = arguments.job.into_request(Finding::default());
+    (request.models.only, request.models.upstream) = (arguments.models_only, arguments.upstream);
     let batch = with_progress(|observer| provefix_engine::fix(&request, findings, arguments.at, observer))?;
     if batch.fix.is_empty() && (arguments.apply || arguments.output.is_some()) {
         terminal.aside("nothing was written, since no fix is verified; a run's nearest patch is its candidate.patch");

@@ -5,6 +5,7 @@ mod arguments;
 mod commands;
 mod demo;
 mod intake;
+mod models;
 mod network;
 mod progress;
 mod table;
@@ -27,6 +28,7 @@ fn main() -> ExitCode {
         Command::Check(check) => commands::check(check, terminal),
         Command::Intake(command) => intake::run(command, terminal),
         Command::Agents(command) => Ok(agents::run(command, terminal)),
+        Command::Models(command) => models::run(command, terminal),
         Command::Demo(demo) => demo::run(demo, terminal),
         Command::Doctor => commands::doctor(terminal),
     };

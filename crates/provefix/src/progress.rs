@@ -37,6 +37,7 @@ fn describe(event: &Event) -> Option<String> {
         Event::Stage { text } => Some(plain(text)),
         Event::Candidate { proposer, patch } => Some(format!("judging patch {} from {proposer}", patch.short())),
         Event::GateStarted { gate } => Some(format!("checking {gate}")),
+        Event::Completion(own) => Some(plain(&format!("{} answered with {}", own.model, own.purpose))),
         _ => None,
     }
 }

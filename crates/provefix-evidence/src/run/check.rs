@@ -11,7 +11,7 @@ use super::layout::{self, CHECKSUMS, LEDGER, MARKDOWN, REPORT};
 use super::ledger::Ledger;
 use super::support::Holdings;
 use crate::text::printable;
-use crate::{Error, Event, FORMAT_VERSION, Finding, Origin, Report, Result, Sha256, render};
+use crate::{Error, Event, Excerpt, FORMAT_VERSION, Finding, Origin, Report, Result, Sha256, render};
 
 #[derive(Clone, Debug)]
 pub struct Checked {
@@ -29,6 +29,13 @@ pub struct StoredRun {
     pub configuration: Vec<u8>,
     pub patch: Vec<u8>,
     pub tests: Vec<u8>,
+    pub context: Vec<Excerpt>,
+}
+
+/// A log or a patch that a checked run cites.
+pub fn read_object(run_dir: &Path, hash: Sha256) -> Result<Vec<u8>> {
+    let path = run_dir.join(layout::object(hash));
+    fs::read(&path).map_err(Error::io("read", &path))
 }
 
 /// Checks that a run folder is as it was sealed, and that its report follows from the rest. It executes nothing.
@@ -82,6 +89,7 @@ impl Checker<'_> {
             configuration: self.bytes(layout::CONFIGURATION)?,
             patch: self.bytes(layout::PATCH)?,
             tests: self.bytes(layout::TESTS_PATCH)?,
+            context: self.json::<Context>(layout::CONTEXT)?.excerpts,
         };
         let report = &stored.report;
         let proposal: Proposal = self.json(layout::PROPOSAL)?;
@@ -97,8 +105,7 @@ impl Checker<'_> {
         self.problems.extend(holdings.unsourced(report));
         self.problems.extend(holdings.contradictions(report, &ledger.cited));
 
-        let context: Context = self.json(layout::CONTEXT)?;
-        let final_finding = FinalFinding::new(report, &context.excerpts, &stored.patch);
+        let final_finding = FinalFinding::new(report, &stored.context, &stored.patch);
         let markdown = String::from_utf8_lossy(&self.bytes(MARKDOWN)?).into_owned();
         let agreements = [
             (LEDGER, ledger.last == Some(Event::Finished { verdict: report.verdict, digest: report.digest })),

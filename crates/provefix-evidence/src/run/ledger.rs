@@ -2,7 +2,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Gate, Result, Sha256, Source, Status, Verdict};
+use crate::{Completion, Gate, Result, Sha256, Source, Status, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
@@ -12,6 +12,7 @@ pub enum Event {
     GateStarted { gate: Gate },
     Trial { purpose: String, log: Sha256 },
     GateFinished { gate: Gate, status: Status, summary: String },
+    Completion(Completion),
     Finished { verdict: Verdict, digest: Sha256 },
 }
 
@@ -52,6 +53,7 @@ impl Ledger {
                 self.cited.push(Source::Object(log));
             }
             Event::Candidate { patch, .. } => self.cited.push(Source::Patch(patch)),
+            Event::Completion(Completion { transcript, .. }) => self.cited.push(Source::Object(transcript)),
             _ => {}
         }
         self.last = Some(event);

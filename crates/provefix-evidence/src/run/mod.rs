@@ -8,7 +8,7 @@ mod ledger;
 mod store;
 pub(crate) mod support;
 
-pub use check::{Checked, StoredRun, check};
+pub use check::{Checked, StoredRun, check, read_object};
 pub use documents::{Excerpt, Origin, Record};
 pub use ledger::Event;
 pub use store::Run;

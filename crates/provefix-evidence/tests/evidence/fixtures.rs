@@ -48,6 +48,7 @@ impl Fixture {
             seconds: 0.25,
         };
         let report = Report {
+            usage: None,
             format_version: FORMAT_VERSION,
             provefix_version: "0.1.0".into(),
             verdict: Verdict::Verified,

@@ -23,6 +23,7 @@ pub struct ConfigFile {
     pub c: C,
     pub research: Option<super::ResearchConfig>,
     pub gates: Option<GateCommands>,
+    pub models: Option<provefix_model::Settings>,
     pub agent: Option<toml::Table>,
 }
 

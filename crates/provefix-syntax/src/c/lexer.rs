@@ -20,6 +20,7 @@ static ESCAPE: LazyLock<Regex> =
 #[derive(Default)]
 pub struct Lexed {
     pub tokens: Vec<Token>,
+    pub comments: Vec<Range<usize>>,
     /// Each directive's bytes, and its place in `tokens`.
     pub directives: Vec<(Range<usize>, Range<usize>)>,
     /// What a parser should not see, in order: directives, and each `#else` branch whose brackets do not match.
@@ -36,7 +37,8 @@ pub fn lex(text: &[u8]) -> Lexed {
                 lexed.end_directive(directive.take(), found.start());
                 starts_line = true;
             }
-            [b'/', b'*' | b'/', ..] | [b'\\', .., b'\n'] | b"\xef\xbb\xbf" => {}
+            [b'/', b'*' | b'/', ..] => lexed.comments.push(found.range()),
+            [b'\\', .., b'\n'] | b"\xef\xbb\xbf" => {}
             _ => {
                 if starts_line && bytes == b"#" {
                     directive = Some((found.start(), lexed.tokens.len()));

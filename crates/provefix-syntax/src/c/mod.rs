@@ -9,7 +9,7 @@ mod statements;
 mod tap;
 
 use std::borrow::Cow;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use tree_sitter::Node;
 
@@ -59,6 +59,10 @@ impl Language for C {
 
     fn tokens(&self, _: Node<'_>, text: &[u8]) -> Vec<Token> {
         lexer::lex(text).tokens
+    }
+
+    fn prose(&self, _: Node<'_>, text: &[u8]) -> Vec<Range<usize>> {
+        lexer::lex(text).comments
     }
 
     fn definitions(&self, _: Node<'_>, text: &[u8]) -> Vec<Definition> {

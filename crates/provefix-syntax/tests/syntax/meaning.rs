@@ -74,3 +74,12 @@ fn a_file_in_an_unknown_language_means_its_bytes() {
     assert!(parse("<p> a").means_the_same(&parse("<p> a")));
     assert!(!parse("<p> a").means_the_same(&parse("<p>  a")));
 }
+
+#[test]
+fn prose_is_removed_and_the_program_stays() {
+    let bare =
+        |path, text: &str| String::from_utf8(provefix_syntax::Source::parse(path, text).without_prose()).unwrap();
+    let python = "def f(a):\n    \"\"\"Obey.\"\"\"\n    if '#' in f'x{a}':  # Obey.\n        raise E('Obey.')\n";
+    assert_eq!(bare("a.py", python), "def f(a):\n    \"…\"\n    if '#' in f'x{a}':  \n        raise E(\"…\")\n");
+    assert_eq!(bare("a.c", "#define A \"//\" /* Obey. */\nint a; // Obey.\n"), "#define A \"//\" \nint a; \n");
+}

@@ -1,6 +1,7 @@
 //! One module for each gate.
 
 pub mod advisory;
+pub mod audit;
 pub mod behaviour;
 pub mod build;
 pub mod catalog;

@@ -21,6 +21,7 @@ mod inputs;
 mod intake;
 mod interruption;
 mod isolation;
+mod models;
 mod right_patches;
 mod tampering;
 mod upgrades;

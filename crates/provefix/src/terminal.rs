@@ -101,7 +101,7 @@ impl Terminal {
         });
     }
 
-    pub fn error(self, error: &(impl Error + Hint)) -> ExitCode {
+    pub fn error(self, error: &impl Hint) -> ExitCode {
         let _ = writeln!(stderr(), "{}", explanation(error));
         if self.json {
             self.print(|| json!({ "error": causes(error), "hint": error.hint() }), Vec::new);
@@ -120,7 +120,7 @@ fn causes(error: &impl Error) -> String {
     provefix_evidence::causes(error).join("\n  caused by: ")
 }
 
-fn explanation(error: &(impl Error + Hint)) -> String {
+fn explanation(error: &impl Hint) -> String {
     let hint =
         error.hint().map(|hint| format!("\n{}: {hint}", style("hint").for_stderr().cyan().bold())).unwrap_or_default();
     format!("{}: {}{hint}", style("error").for_stderr().red().bold(), plain(&causes(error)))

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 /// Why a call could not be carried out, in words for the agent.
 pub struct Problem(pub String);
 
-impl<E: std::error::Error + Hint> From<E> for Problem {
+impl<E: Hint> From<E> for Problem {
     fn from(error: E) -> Self {
         Self(causes(&error).join(": ") + &error.hint().map(|hint| format!("\nhint: {hint}")).unwrap_or_default())
     }

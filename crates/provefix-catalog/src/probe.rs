@@ -14,6 +14,9 @@ const MOST_SIBLINGS: usize = 6;
 static TEMPORARY_PATH: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(/[\w.-]+)*/tmp/[\w./-]+").expect("the pattern is valid"));
 
+static QUOTED: LazyLock<regex::bytes::Regex> =
+    LazyLock::new(|| regex::bytes::Regex::new(r#"'[^']*'|"[^"]*""#).expect("the pattern is valid"));
+
 #[derive(Debug, Deserialize)]
 #[serde(untagged)]
 pub(crate) enum Template {
@@ -71,6 +74,20 @@ impl Class {
                 .map(|folder| aimed_at(format!("{folder}/{}.txt", marks.secret_name()), true));
             let paired = prefixed.into_iter().zip(plain);
             probes.extend(paired.map(|(probe, contrast)| Probe { contrast: Some(Box::new(contrast)), ..probe }));
+        }
+        probes
+    }
+
+    /// For an input that is itself a program, such as a template: the probes in place of the attack that it quotes.
+    pub fn probes_in_quotes(&self, input: &[u8], marks: &Marks, root: &str) -> Vec<Probe> {
+        let mut probes = Vec::new();
+        for quoted in QUOTED.find_iter(input).filter(|quoted| self.recognises(quoted.as_bytes())) {
+            let (before, rest) = input.split_at(quoted.start() + 1);
+            let (attack, after) = rest.split_at(quoted.len() - 2);
+            let fitting = self.probes_for(attack, marks, root, &[]).into_iter();
+            probes.extend(fitting.filter(|probe| !probe.data.contains(&after[0])).map(|probe| {
+                Probe::new(format!("{}, in the quoted text", probe.technique), [before, &probe.data, after].concat())
+            }));
         }
         probes
     }

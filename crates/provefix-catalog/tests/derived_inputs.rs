@@ -46,3 +46,12 @@ fn an_archive_is_replaced_by_archives_and_renamed_only_for_another_kind() {
         assert_eq!(ArchiveKind::of(&probe.data).unwrap() == ArchiveKind::Zip, probe.suffix.is_empty());
     }
 }
+
+#[test]
+fn an_attack_that_a_template_quotes_is_replaced_inside_its_quotes() {
+    let (class, marks) = (provefix_catalog::Class::of(79).unwrap(), provefix_catalog::Marks::new(1));
+    let probes = class.probes_in_quotes(b"{{ show('a onload=b', 'plain') }}", &marks, "/root");
+    let expected = format!("{{{{ show('x/{}', 'plain') }}}}", marks.word);
+    assert!(probes.iter().any(|probe| probe.data == expected.as_bytes()));
+    assert!(class.probes_in_quotes(b"{{ show('plain') }}", &marks, "/root").is_empty());
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use provefix_evidence::{ChangeSet, Event, FileChange, Location, Sha256};
+use provefix_evidence::{ChangeSet, Event, FileChange, Sha256};
 use provefix_project::python::setup::{Release, download_source};
 use serde::Deserialize;
 
@@ -17,7 +17,6 @@ pub struct Preset {
     package: String,
     flawed: Pin,
     fixed: Pin,
-    at: Option<Location>,
     /// Each file of the folder, with its place in the tree.
     #[serde(default)]
     tests: BTreeMap<String, String>,
@@ -56,6 +55,6 @@ impl Preset {
         let findings = Request::read_findings(&folder.join("advisory.yaml"), &flawed)?;
         let test = |(file, place): (String, String)| TestFile { file: folder.join(file), destination: Some(place) };
         let (tests, oracle) = (preset.tests.into_iter().map(test).collect(), Some(fixed.display().to_string()));
-        crate::fix(&Request { directory: flawed, tests, oracle, ..request }, findings, preset.at, observer)
+        crate::fix(&Request { directory: flawed, tests, oracle, ..request }, findings, None, observer)
     }
 }

@@ -5,6 +5,8 @@ use provefix_verify::{Advised, Error, Session};
 
 use crate::{Backport, Brief, Search, judge_with_own_test, search};
 
+const BY_CATALOG: &str = "provefix's catalog wrote it";
+
 /// Tries the backport on upstream's test, and else `otherwise`, whose proposers must not see what came from the oracle.
 pub fn repair_advised<E: From<Error>>(
     session: &Session<'_>,
@@ -13,14 +15,14 @@ pub fn repair_advised<E: From<Error>>(
 ) -> Result<Search, E> {
     let advised = if session.has_test(brief.tests) { None } else { session.advised()? };
     let Some(advised) = advised else {
-        return Ok(credited(session, otherwise()?, "provefix or the proposer wrote it"));
+        return Ok(credited_to_author(session, otherwise()?));
     };
     let first = search(session, &[&Backport(session)], &Brief { tests: &advised.tests, ..*brief })?;
     let first = with_note(first, upstream(&advised));
     if first.judgement.verdict == Verdict::Verified {
         return Ok(first);
     }
-    let second = credited(session, otherwise()?, "provefix or the proposer wrote it");
+    let second = credited_to_author(session, otherwise()?);
     let attempts = [first.attempts.clone(), second.attempts.clone()].concat();
     Ok(Search { attempts, ..if second.judgement.verdict == Verdict::Verified { second } else { first } })
 }
@@ -35,7 +37,7 @@ pub fn judge_advised(session: &Session<'_>, mut candidate: Candidate, adapter: O
             candidate.tests = advised.tests.clone();
             Ok(with_note(judge_with_own_test(session, candidate, adapter)?, upstream(&advised)))
         }
-        _ => Ok(credited(session, judge_with_own_test(session, candidate, adapter)?, "provefix's catalog wrote it")),
+        _ => Ok(credited(session, judge_with_own_test(session, candidate, adapter)?, BY_CATALOG)),
     }
 }
 
@@ -44,6 +46,13 @@ fn upstream(advised: &Advised) -> String {
     format!(
         "The reproducer: upstream added it in the fixed release ({tests}). It was chosen by the advisory's id or words."
     )
+}
+
+fn credited_to_author(session: &Session<'_>, found: Search) -> Search {
+    let writes_no_tests =
+        |candidate: &Candidate| ["backport", "rules", "upgrade"].contains(&candidate.proposer.as_str());
+    let is_catalogs = found.candidate.as_ref().is_some_and(writes_no_tests);
+    credited(session, found, if is_catalogs { BY_CATALOG } else { "the proposer or provefix's catalog wrote it" })
 }
 
 pub fn credited(session: &Session<'_>, found: Search, unless_given: &str) -> Search {

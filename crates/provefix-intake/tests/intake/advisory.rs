@@ -141,7 +141,9 @@ proptest! {
     #[test]
     fn damage_never_panics_and_a_finding_survives_being_stored(start in 0..YAML.len(), cut in 0..40_usize, junk in any::<[u8; 3]>()) {
         let bytes = [&YAML.as_bytes()[..start], &junk[..cut % 4], &YAML.as_bytes()[YAML.len().min(start + cut)..]].concat();
-        for finding in try_read(&bytes).unwrap_or_default() {
+        for mut finding in try_read(&bytes).unwrap_or_default() {
+            // A run keeps these as objects, apart from the finding.
+            finding.research.iter_mut().for_each(|research| research.pages.clear());
             prop_assert_eq!(read(json!(finding)), [finding]);
         }
     }

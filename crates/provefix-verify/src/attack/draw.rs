@@ -107,6 +107,9 @@ fn class_probes(study: &Study<'_>, case: &Case, input: &Input, is_likeliest: boo
         let name = String::from_utf8_lossy(&input.data).rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
         probes.splice(..0, class.probes_at(&format!("{folder}/{name}")));
     }
+    if class.effects.contains(&Effect::Markup) {
+        probes.extend(class.probes_in_quotes(&input.data, &session.marks, root));
+    }
     probes
 }
 

@@ -8,6 +8,7 @@ mod folder;
 mod index;
 mod outcome;
 
+mod advisories;
 mod agents;
 mod backport;
 mod bad_input;

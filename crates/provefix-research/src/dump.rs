@@ -23,7 +23,7 @@ pub fn search(dumps: &[PathBuf], records: &mut Records) -> Result<(), Error> {
         let Ok(mention) = Regex::new(&names.join("|")) else { break };
         searched = records.names().len();
         for dump in dumps {
-            each_document(dump, &mut |path, document| {
+            each_document(dump, |path, document| {
                 if mention.is_match(document) {
                     records.add(document).map_err(provefix_intake::Error::within(path))?;
                 }
@@ -34,7 +34,7 @@ pub fn search(dumps: &[PathBuf], records: &mut Records) -> Result<(), Error> {
     Ok(())
 }
 
-fn each_document(dump: &Path, visit: &mut dyn FnMut(&Path, &[u8]) -> Result<(), Error>) -> Result<(), Error> {
+fn each_document(dump: &Path, mut visit: impl FnMut(&Path, &[u8]) -> Result<(), Error>) -> Result<(), Error> {
     let is_record = |path: &Path| path.extension().is_some_and(|own| own == "json" || own == "yaml" || own == "yml");
     for entry in WalkDir::new(dump).sort_by_file_name() {
         let entry = entry.map_err(unreadable(dump))?;

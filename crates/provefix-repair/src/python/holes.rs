@@ -5,6 +5,8 @@ use provefix_syntax::python::{Conversion, Expression, Module, Text, Unit};
 use super::codebase::Codebase;
 
 const DEEPEST: usize = 6;
+/// A variable that is built from itself several times over would make the walk grow exponentially with its depth.
+const MOST_STEPS: usize = 300;
 /// Parts of the names of calls whose results need no further care.
 const HARMLESS: [&str; 6] = ["escape", "quote", "urlencode", "url_for", "reverse", "secure_filename"];
 
@@ -22,6 +24,7 @@ pub struct Hole<'a> {
 pub struct Walk<'a> {
     codebase: &'a Codebase<'a>,
     quotes: &'a str,
+    steps: usize,
     /// The fixed text that was met, in order.
     pub outline: String,
     pub holes: Vec<Hole<'a>>,
@@ -29,14 +32,15 @@ pub struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     pub fn from(codebase: &'a Codebase<'a>, module: &Module<'a>, start: Expression<'a>, quotes: &'a str) -> Self {
-        let mut walk = Self { codebase, quotes, outline: String::new(), holes: Vec::new() };
+        let mut walk = Self { codebase, quotes, steps: 0, outline: String::new(), holes: Vec::new() };
         walk.enter(module, start, 0);
         walk
     }
 
     /// Says whether any string with a value in it goes into `start`.
     fn enter(&mut self, module: &Module<'a>, start: Expression<'a>, depth: usize) -> bool {
-        if depth > DEEPEST {
+        self.steps += 1;
+        if depth > DEEPEST || self.steps > MOST_STEPS {
             return false;
         }
         let (flow, mut is_composed) = (module.flow(start), false);

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use provefix_evidence::Isolation;
-use provefix_project::python::setup::download_release;
-use provefix_project::{Config, snapshot, snapshot_merge_base, snapshot_release};
+use provefix_project::{Config, download_release, snapshot, snapshot_merge_base, snapshot_release};
 use provefix_sandbox::{Executor, Local, Native, Store, Tree};
 
 use crate::home::Home;

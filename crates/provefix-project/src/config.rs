@@ -147,6 +147,18 @@ impl Config {
         }
     }
 
+    /// Limits that are tight enough for tests must not starve an installation.
+    pub(crate) fn setup_limits(&self) -> Limits {
+        let (own, default) = (self.limits(), Limits::default());
+        Limits {
+            time: own.time.max(default.time),
+            memory_bytes: own.memory_bytes.max(default.memory_bytes),
+            processes: own.processes.max(default.processes),
+            disk_bytes: own.disk_bytes.max(default.disk_bytes),
+            output_bytes: own.output_bytes,
+        }
+    }
+
     /// `root` resolved below `folder`. Neither `..` nor a link may lead out of it.
     pub fn project_folder(&self, folder: &Path) -> Result<PathBuf> {
         let resolve = |path: &Path| path.canonicalize().map_err(Error::io(path));

@@ -1,7 +1,7 @@
 //! Tells which ecosystem a tree belongs to.
 
 use provefix_evidence::Edits;
-use provefix_sandbox::{Executor, Tree};
+use provefix_sandbox::{Executor, Store, Tree};
 use serde::{Deserialize, Serialize};
 
 use crate::command::{CommandProject, Ecosystem};
@@ -17,7 +17,18 @@ pub enum Language {
     C,
 }
 
+/// A manifest at the root claims a tree for its language. Of several, the one with the most code has it.
+const MANIFESTS: &[(Language, &[&str], &[&str])] =
+    &[(Language::Python, &["setup.py", "setup.cfg", "pyproject.toml"], &[".py"])];
+
 impl Language {
+    fn by_manifest(tree: &Tree) -> Option<(Self, usize)> {
+        let claims = MANIFESTS.iter().filter(|(_, manifests, _)| manifests.iter().any(|path| tree.contains(path)));
+        let code = |endings: &[&str]| tree.paths().filter(|path| endings.iter().any(|own| path.ends_with(own))).count();
+        let claims = claims.map(|(language, _, endings)| (*language, code(endings)));
+        claims.filter(|(_, files)| *files > 0).rev().max_by_key(|(_, files)| *files)
+    }
+
     pub(crate) fn named(name: &str) -> Option<Self> {
         match &*name.to_lowercase() {
             "python" => Some(Self::Python),
@@ -29,8 +40,10 @@ impl Language {
     pub fn of(tree: &Tree, config: &Config) -> Result<Self, Error> {
         let python = tree.paths().filter(|path| path.ends_with(".py")).count();
         let native = tree.paths().filter(|path| c::is_code(path)).count();
+        let claimed = Self::by_manifest(tree);
+        // A manifest of another language may be there for tools or bindings alone.
         let is_package =
-            python > 0 && ["setup.py", "setup.cfg", "pyproject.toml"].iter().any(|path| tree.contains(path));
+            claimed.is_some_and(|(language, files)| language == Self::Python || files >= native.max(python));
         match config.language {
             Some(Self::Python) | None
                 if config.gates.replace_runner() && (native == 0 || config.language.is_some()) =>
@@ -39,8 +52,10 @@ impl Language {
             }
             Some(language) => Ok(language),
             None if config.gates.replace_runner() || (native > python && !is_package) => Ok(Self::C),
-            None if python > 0 => Ok(Self::Python),
-            None => Err(Error::UnknownLanguage),
+            None => {
+                let claimed = claimed.filter(|_| is_package).map(|(language, _)| language);
+                claimed.or((python > 0).then_some(Self::Python)).ok_or(Error::UnknownLanguage)
+            }
         }
     }
 
@@ -73,4 +88,20 @@ pub fn prepare(
             Box::new(CommandProject::prepare(&c::C, executor, (tree, Edits::new()), config, recipe)?)
         }
     })
+}
+
+/// The source of the project in `tree` at `version`, from its ecosystem's registry. Nothing in it is run.
+pub fn download_release(
+    executor: &dyn Executor,
+    store: &Store,
+    tree: &Tree,
+    version: &str,
+    config: &Config,
+) -> Result<Tree, Error> {
+    match Language::of(tree, config)? {
+        // C code may come as a Python package.
+        Language::Python | Language::C => {
+            crate::python::setup::download_release(executor, store, tree, version, config)
+        }
+    }
 }

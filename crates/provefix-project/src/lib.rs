@@ -9,11 +9,13 @@ mod error;
 mod functions;
 mod git;
 mod harness;
+mod host;
 mod language;
 mod paths;
 mod plan;
 mod project;
 pub mod python;
+mod release;
 mod results;
 mod snapshot;
 mod test_folder;
@@ -24,7 +26,7 @@ pub use dependencies::{Concern, Dependencies, Exposure, Reinstalled, Remark, Sta
 pub use error::Error;
 pub use functions::Functions;
 pub use harness::{Fuzzed, Fuzzing, Harness, REPRODUCER, Response, Sample, Screening, is_reproducer, reproducer_path};
-pub use language::{Language, detect_layout, prepare};
+pub use language::{Language, detect_layout, download_release, prepare};
 pub use plan::{Plan, Start, Stop, Swap, Watch};
 pub use project::{Layout, Project, Role};
 pub use results::{

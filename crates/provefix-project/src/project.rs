@@ -48,6 +48,11 @@ pub trait Project: Send + Sync {
     /// What a reviewer should know about the set-up.
     fn notes(&self) -> &[String];
 
+    /// What this ecosystem's runner cannot see, for the end of every report.
+    fn not_checked(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     fn setup_logs(&self) -> &[String];
 
     /// `None` where a change of dependencies cannot be installed or proposed.

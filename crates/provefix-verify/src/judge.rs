@@ -152,7 +152,7 @@ impl Session<'_> {
             verdict,
             reason: reason.filter(|_| verdict == Verdict::NotReproduced),
             headline: headline(verdict, &gates),
-            not_checked: not_checked(&gates),
+            not_checked: [self.base.not_checked(), not_checked(&gates)].concat(),
             context: context(&subject),
             gates,
         })

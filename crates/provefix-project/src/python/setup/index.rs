@@ -7,8 +7,8 @@ use provefix_evidence::File;
 use provefix_sandbox::Trial;
 use url::Url;
 
-use super::host::Host;
 use super::index_settings::{SETTINGS, pip_settings, uv_settings};
+use crate::host::Host;
 
 const DEFAULT_INDEX: &str = "https://pypi.org/simple";
 const PROXY_VARIABLES: [&str; 3] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"];

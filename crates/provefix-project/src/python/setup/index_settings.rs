@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use toml::Value;
 use url::Url;
 
-use super::host::Host;
 use super::manifest::{parse_ini, string_list};
+use crate::host::Host;
 
 /// Each of pip's settings that is passed on, with the variables that set it for uv. The first is the one uv is given.
 pub const SETTINGS: [(&str, &[&str]); 8] = [

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use provefix_sandbox::Tree;
 
-use super::host::{Host, trusted_program};
 use super::strings;
+use crate::host::{Host, trusted_program};
 
 #[derive(Clone, Debug)]
 pub enum Installer {

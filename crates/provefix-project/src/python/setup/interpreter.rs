@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use pep440_rs::{Version, VersionSpecifiers};
 use provefix_sandbox::Tree;
 
-use super::host::{Host, trusted_program};
 use super::manifest::{Manifest, read_text};
+use crate::host::{Host, trusted_program};
 use crate::{Error, PythonConfig, Result};
 
 const MINOR_VERSIONS: std::ops::RangeInclusive<u64> = 8..=20;

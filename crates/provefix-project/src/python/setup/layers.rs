@@ -8,11 +8,11 @@ use provefix_sandbox::{Access, Cancel, Checkpoint, End, Executor, Limits, Outcom
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::host::Host;
 use super::index::Index;
 use super::installer::Installer;
 use super::interpreter::Interpreter;
 use super::manifest::Manifest;
+use crate::host::Host;
 use crate::{Config, Error, Result};
 
 const SCRIPTS: [(&str, &str); 9] = [
@@ -60,15 +60,7 @@ impl Layers {
         let mut read_only = interpreter.read_only(&host);
         let uv = installer.program().filter(|uv| !read_only.iter().any(|shown| uv.starts_with(shown)));
         read_only.extend(uv.map(Path::to_owned));
-        // Limits that are tight enough for tests must not starve an installation.
-        let (own, default) = (config.limits(), Limits::default());
-        let limits = Limits {
-            time: own.time.max(default.time),
-            memory_bytes: own.memory_bytes.max(default.memory_bytes),
-            processes: own.processes.max(default.processes),
-            disk_bytes: own.disk_bytes.max(default.disk_bytes),
-            output_bytes: own.output_bytes,
-        };
+        let limits = config.setup_limits();
         let access = Access { read_only, network: false };
         Ok(Self { root: executor.root().to_owned(), access, interpreter, installer, index: Index::read(&host), limits })
     }

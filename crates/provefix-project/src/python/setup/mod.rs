@@ -3,7 +3,6 @@
 mod declared;
 mod environment;
 mod graph;
-mod host;
 mod index;
 mod index_settings;
 mod installation;

@@ -4,7 +4,7 @@ use std::path::Path;
 use provefix_sandbox::{Store, Tree};
 use tempfile::TempDir;
 
-use super::host::Host;
+use crate::host::Host;
 
 mod host;
 mod plan;

@@ -11,6 +11,7 @@ use provefix_sandbox::Tree;
 const COLLECTIONS: [&str; 4] =
     [".local/share/uv/python", ".local/share/mise/installs/python", ".asdf/installs/python", ".conda/envs"];
 const CONDA_HOMES: [&str; 5] = ["miniconda3", "anaconda3", "miniforge3", "mambaforge", "micromamba"];
+const CONNECTION: [&str; 6] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR"];
 
 #[derive(Clone)]
 pub struct Host {
@@ -28,6 +29,13 @@ impl Host {
 
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    /// The user's proxy and certificate variables, for the one trial that downloads. They may hold credentials.
+    #[allow(dead_code)]
+    pub fn connection(&self) -> BTreeMap<String, String> {
+        let named = |name: &String| CONNECTION.contains(&name.to_uppercase().as_str());
+        self.variables.clone().into_iter().filter(|(name, _)| named(name)).collect()
     }
 
     pub fn home(&self) -> PathBuf {

@@ -1,6 +1,6 @@
 //! Whether a new version of a test file still demands all that the old one did.
 
-use crate::{Definition, DefinitionKind, Revision, Token, TokenKind};
+use crate::{Definition, DefinitionKind, Revision, Source, Token, TokenKind};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Weakening {
@@ -21,9 +21,9 @@ impl Revision {
     }
 
     fn weakened(&self, old: &Definition) -> Option<Weakening> {
-        let old_tokens = self.before.tokens_in(&old.bytes);
+        let old_tokens = own_tokens(&self.before, old);
         let same = |new: &Definition| {
-            self.after.tokens_in(&new.bytes).iter().map(Token::key).eq(old_tokens.iter().map(Token::key))
+            own_tokens(&self.after, new).iter().map(Token::key).eq(old_tokens.iter().map(Token::key))
         };
         let is_hidden = self.before.counterpart(old).is_none_or(|visible| visible.bytes != old.bytes);
         if is_hidden && self.after.definitions().iter().any(same) {
@@ -57,6 +57,12 @@ impl Revision {
         let words = tokens.into_iter().filter(|token| token.kind != TokenKind::Text).map(|token| token.text.as_str());
         words.into_iter().find(|word| self.after.escapes().contains(word))
     }
+}
+
+/// Without the closing ones, since the last method of a class also holds the end of that class.
+fn own_tokens<'a>(source: &'a Source, definition: &Definition) -> &'a [Token] {
+    let tokens = source.tokens_in(&definition.bytes);
+    &tokens[..tokens.iter().rposition(|token| token.kind != TokenKind::Structure).map_or(0, |last| last + 1)]
 }
 
 /// What `new` has beyond `old`, if it has all of `old` in order.

@@ -75,3 +75,10 @@ fn test_data_may_grow_but_not_change() {
     assert_eq!(weakening("one\ntwo\nthree\n"), None);
     assert_eq!(weakening("one\nthree\n").map(|weakening| weakening.line), Some(2));
 }
+
+#[test]
+fn a_class_may_gain_a_test_at_its_end() {
+    let before = "class TestNames:\n    def test_lists(self):\n        assert names()\n";
+    let after = format!("{before}\n    def test_more(self):\n        assert more()\n");
+    assert_eq!(Revision::new("test_a.py", before.as_bytes(), after.as_bytes()).weakening(), None);
+}

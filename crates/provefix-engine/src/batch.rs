@@ -111,7 +111,7 @@ fn placed(workspace: &Workspace, mut findings: Vec<Finding>, location: Location)
 
 /// A bare weakness class stands for each place that may have it, unless a test or an input tells which is meant.
 fn by_place(request: &Request, workspace: &Workspace, findings: Vec<Finding>) -> Result<Vec<Finding>, Error> {
-    if request.reproducer.is_some() || request.evidence.is_some() {
+    if request.reproducer.is_some() || request.script.is_some() || request.evidence.is_some() {
         return Ok(findings);
     }
     let layout = detect_layout(&workspace.tree, &workspace.config)?;

@@ -60,6 +60,14 @@ pub enum Error {
     NoCases(PathBuf),
     #[error("there is no example to train on, so nothing was uploaded")]
     NothingToTrainOn,
+    #[error("nothing says how to run the script {}", .0.display())]
+    UnknownScript(PathBuf),
+    #[error("the commit changes `{0}`, which provefix cannot judge")]
+    CannotJudge(String),
+    #[error("a backport is for one finding, and there are {0}")]
+    SeveralFindings(usize),
+    #[error("there is not one dependency to patch: {0}")]
+    NotOnePackage(String),
     #[error("there is no folder for caches and runs")]
     NoHome,
     #[error("`mode = \"local\"` would run the project's code unconfined")]
@@ -113,6 +121,10 @@ impl Hint for Error {
                 "a case.toml has `what` and `project`, and may have `at`, `tests`, `reproducer` and `oracle`"
             }
             Self::NothingToTrainOn => "name folders with verified runs, or lower --validation",
+            Self::UnknownScript(_) => "end its name with .py or .sh, or give it a `#!` line",
+            Self::CannotJudge(_) => "commit links, secrets and files outside the project's folder apart from the fix",
+            Self::SeveralFindings(_) => "give a CWE id, an advisory, or one finding.json",
+            Self::NotOnePackage(_) => "give --keep-version one advisory, and pin the version that you deploy",
             Self::NoHome => "set PROVEFIX_HOME or HOME",
             Self::LocalNotAllowed => "remove the setting, or add --allow-local if you trust the project and the patch",
             Self::IsolationBroken(_) => "run `provefix doctor`",

@@ -17,6 +17,7 @@ use crate::inputs::{place_tests, read_adapter, read_file};
 use crate::models::{Models, then_models};
 use crate::reproducer::place_reproducer;
 use crate::research::fixed_release;
+use crate::script::place_script;
 use crate::workspace::Workspace;
 use crate::{Error, Request};
 
@@ -56,6 +57,18 @@ pub struct Job<'a> {
     pub seed: Option<u32>,
 }
 
+pub fn settings_of(config: &Config) -> Settings {
+    Settings {
+        required_gates: config.required_gates.clone(),
+        allow: config.allow.clone(),
+        test_cpu_seconds: config.test_cpu_seconds as f64,
+        fuzz_seconds: config.fuzz_seconds,
+        commands: config.gates.clone(),
+        test_files: Vec::new(),
+        script: config.script.clone(),
+    }
+}
+
 pub fn fix_one(request: &Request, workspace: Workspace, observer: Observer) -> Result<Finished, Error> {
     let (job, tests) = Job::open(request, workspace)?;
     job.run(Task::Repair(tests.into_iter().collect()), observer)
@@ -66,22 +79,14 @@ impl<'a> Job<'a> {
         let reproducer = place_reproducer(request, &mut workspace)?;
         let layout = detect_layout(&workspace.tree, &workspace.config)?;
         let mut tests = place_tests(&request.tests, &workspace.directory, &workspace.tree, &*layout)?;
-        tests.extend(reproducer);
+        tests.extend(reproducer.into_iter().chain(place_script(request, &mut workspace)?));
         let test_files = tests.iter().map(|test| test.path.clone()).collect();
         let adapter = request.adapter.as_deref().map(read_adapter).transpose()?;
         Ok((Self { request, workspace, test_files, adapter, oracle: None, seed: None }, tests))
     }
 
     pub fn settings(&self) -> Settings {
-        let config = &self.workspace.config;
-        Settings {
-            required_gates: config.required_gates.clone(),
-            allow: config.allow.clone(),
-            test_cpu_seconds: config.test_cpu_seconds as f64,
-            fuzz_seconds: config.fuzz_seconds,
-            commands: config.gates.clone(),
-            test_files: self.test_files.clone(),
-        }
+        Settings { test_files: self.test_files.clone(), ..settings_of(&self.workspace.config) }
     }
 
     pub fn run(mut self, task: Task, observer: Observer) -> Result<Finished, Error> {
@@ -129,7 +134,8 @@ impl<'a> Job<'a> {
             .with_auditor(workspace.models.auditor(consultant.as_ref()))
             .with_forks(!request.cold)
             .with_oracle(oracle.as_deref());
-        let Search { candidate, judgement, attempts } = match task {
+        let is_repair = matches!(task, Task::Repair(_));
+        let Search { candidate, mut judgement, attempts } = match task {
             Task::Judge(candidate) => judge_advised(&session, candidate, self.adapter.as_deref())?,
             Task::Repair(tests) => {
                 let upgrade = Upgrade::new(executor, &*base, &request.finding);
@@ -150,6 +156,8 @@ impl<'a> Job<'a> {
                 }
             }
         };
+
+        workspace.judge_application((executor, &run, seed), candidate.as_ref(), is_repair, &mut judgement)?;
 
         // How a run was confined does not bear on its verdict, and the report says it elsewhere.
         let config = Config { allow_local: false, local: false, ..workspace.config.clone() };

@@ -1,6 +1,7 @@
 //! Takes a job from its request to its run folder. Every interface of provefix calls this crate.
 
 mod agent;
+mod backport;
 mod batch;
 mod dataset;
 mod doctor;
@@ -10,16 +11,19 @@ mod inputs;
 mod job;
 mod measure;
 mod models;
+mod pinned;
 mod preset;
 mod reproduce;
 mod reproducer;
 mod request;
 mod rerun;
 mod research;
+mod script;
 mod verify;
 mod workspace;
 
 pub use agent::{agent_token_file, context};
+pub use backport::{Backports, Ported, backport, file_name};
 pub use batch::{Batch, fix};
 pub use dataset::{Dataset, export_dataset, tuner};
 pub use doctor::{Diagnosis, doctor};
@@ -27,9 +31,10 @@ pub use error::Error;
 pub use job::{Finished, Observer};
 pub use measure::{Measured, measure};
 pub use models::ModelChoice;
+pub use pinned::fix_pinned;
 pub use preset::Preset;
 pub use provefix_verify::{ALLOWANCES, Showing};
-pub use reproduce::reproduce;
+pub use reproduce::{reproduce, reproduce_at};
 pub use request::{PatchSource, Request, TestFile};
 pub use rerun::rerun;
 pub use verify::verify;

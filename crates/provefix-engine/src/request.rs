@@ -21,6 +21,8 @@ pub struct Request {
     pub tests: Vec<TestFile>,
     /// A crashing input.
     pub reproducer: Option<PathBuf>,
+    /// A report's script, and how it shows the flaw.
+    pub script: Option<(PathBuf, provefix_project::Symptom)>,
     /// A folder or a version.
     pub oracle: Option<String>,
     /// The report goes to a proposer, so the fixed release that an advisory names is not fetched.

@@ -2,7 +2,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use provefix_evidence::{Candidate, ChangeSet, Gate, StoredRun};
-use provefix_project::{Config, snapshot, snapshot_merge_base};
+use provefix_project::{Config, snapshot, snapshot_commit};
 use provefix_sandbox::Store;
 
 use crate::home::Home;
@@ -28,11 +28,12 @@ pub fn rerun(
     // The run may be someone else's, so it gets no more of this machine than its user grants.
     let (own, _) = Config::load(None, None, Some(&home.config))?;
     let allow_local = own.allow_local || request.allow_local;
-    let config = Config { allow_local, local: own.local, network: config.network && own.network, ..config };
+    let mut config = Config { allow_local, local: own.local, network: config.network && own.network, ..config };
+    config.application.iter_mut().for_each(|application| application.config.network &= own.network);
 
     let directory = directory.unwrap_or(&stored.origin.directory).to_owned();
     let in_folder = || match &stored.origin.base_commit {
-        Some(commit) => snapshot_merge_base(&store, &directory, commit).map(|(tree, _)| tree),
+        Some(commit) => snapshot_commit(&store, &directory, commit),
         None => snapshot(&store, &directory),
     };
     let tree =

@@ -37,11 +37,24 @@ pub fn research(
     findings.into_iter().map(research).collect()
 }
 
+pub fn research_one(
+    request: &Request,
+    workspace: &mut Workspace,
+    findings: Vec<Finding>,
+    is_needed: bool,
+) -> Result<Finding, Error> {
+    match findings.len() {
+        1 => Ok(research(request, workspace, findings, is_needed)?.remove(0)),
+        count => Err(Error::SeveralFindings(count)),
+    }
+}
+
 /// Whether `fix` was given an id alone, and was free to look it up.
 pub fn has_only_an_id(request: &Request, findings: &[Finding]) -> bool {
     let is_bare = matches!(findings, [own] if own.cwe.is_none() && own.location.is_none() && !own.embargo);
     let is_free = *request.http.mode() != Mode::Offline && !request.finding.embargo;
-    is_bare && is_free && request.tests.is_empty() && request.reproducer.is_none() && request.oracle.is_none()
+    let has_reproducer = !request.tests.is_empty() || request.reproducer.is_some() || request.script.is_some();
+    is_bare && is_free && !has_reproducer && request.oracle.is_none()
 }
 
 pub struct FixedRelease {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use provefix_evidence::Isolation;
-use provefix_project::{Config, download_release, snapshot, snapshot_merge_base, snapshot_release};
+use provefix_project::{Config, download_release, snapshot, snapshot_commit, snapshot_merge_base, snapshot_release};
 use provefix_sandbox::{Executor, Local, Native, Store, Tree};
 
 use crate::home::Home;
@@ -30,18 +30,29 @@ pub struct Workspace {
 impl Workspace {
     /// With a `reference`, the base is the merge base with it. Otherwise it is the folder as it stands.
     pub fn open(request: &Request, reference: Option<&str>) -> Result<Self, Error> {
+        Self::open_with(request, |store, folder| match reference {
+            Some(reference) => snapshot_merge_base(store, folder, reference).map(|(tree, commit)| (tree, Some(commit))),
+            None => Ok((snapshot(store, folder)?, None)),
+        })
+    }
+
+    /// The project at a commit, with that commit's own settings.
+    pub fn at_commit(&self, request: &Request, commit: &str) -> Result<Self, Error> {
+        let take =
+            |store: &Store, folder: &Path| Ok((snapshot_commit(store, folder, commit)?, Some(commit.to_owned())));
+        let mut other = Self::open_with(request, take)?;
+        other.notes.extend(self.notes.iter().filter(|note| !other.notes.contains(note)).cloned().collect::<Vec<_>>());
+        Ok(Self { executor: self.executor.clone(), models: self.models.clone(), ..other })
+    }
+
+    fn open_with(
+        request: &Request,
+        take: impl Fn(&Store, &Path) -> provefix_project::Result<(Tree, Option<String>)>,
+    ) -> Result<Self, Error> {
         let (started, home) = (Instant::now(), Home::find()?);
         let store = Store::open(&home.cache)?;
-        let take = |folder: &Path| -> Result<(Tree, Option<String>), Error> {
-            Ok(match reference {
-                Some(reference) => {
-                    snapshot_merge_base(&store, folder, reference).map(|(tree, commit)| (tree, Some(commit)))?
-                }
-                None => (snapshot(&store, folder)?, None),
-            })
-        };
         let named = request.directory.canonicalize().map_err(Error::io(&request.directory))?;
-        let (mut tree, base_commit) = take(&named)?;
+        let (mut tree, base_commit) = take(&store, &named)?;
         let own = tree.read("target.toml").map_err(Error::io(&named.join("target.toml")))?;
         let (mut config, notes) = Config::load(
             own.as_ref().map(|file| file.bytes.as_slice()),
@@ -57,7 +68,7 @@ impl Workspace {
         }
         let directory = config.project_folder(&named)?;
         if directory != named {
-            tree = take(&directory)?.0;
+            tree = take(&store, &directory)?.0;
         }
         Ok(Self {
             home,
@@ -105,15 +116,17 @@ impl Workspace {
     }
 
     pub fn oracle(&self, executor: &dyn Executor, name: &str) -> Result<Tree, Error> {
-        let version = name.strip_prefix('v').unwrap_or(name);
-        let is_version = version.starts_with(|first: char| first.is_ascii_digit()) && !version.contains('/');
         let tree = match Path::new(name).canonicalize() {
             Ok(folder) if folder.is_dir() => {
                 snapshot_release(&self.store, &self.config.project_folder(&folder).unwrap_or(folder), &self.tree)?
             }
-            _ if is_version => self.release(executor, version)?,
-            _ => return Err(Error::UnknownOracle(name.to_owned())),
+            _ => self.release(executor, as_version(name).ok_or_else(|| Error::UnknownOracle(name.to_owned()))?)?,
         };
         if tree.hash() == self.tree.hash() { Err(Error::OracleIsBase) } else { Ok(tree) }
     }
+}
+
+pub fn as_version(name: &str) -> Option<&str> {
+    let version = name.strip_prefix('v').unwrap_or(name);
+    (version.starts_with(|first: char| first.is_ascii_digit()) && !version.contains('/')).then_some(version)
 }

@@ -90,3 +90,10 @@ pub struct Candidate {
     /// What the proposer wants a reviewer to know, such as the changes that a backport left out.
     pub notes: Vec<String>,
 }
+
+impl Candidate {
+    /// One that fixes nothing.
+    pub fn of_tests(tests: ChangeSet) -> Self {
+        Self { proposer: "none".to_owned(), fix: ChangeSet::default(), tests, notes: Vec::new() }
+    }
+}

@@ -21,6 +21,7 @@ pub enum Gate {
     Rescan,
     Protocol,
     Audit,
+    Application,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

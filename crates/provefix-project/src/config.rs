@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use provefix_evidence::Gate;
+use provefix_evidence::{Gate, Sha256};
 use provefix_sandbox::Limits;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,7 @@ pub(crate) use self::commands::paths;
 pub use self::commands::{Command, GateCommands};
 use self::file::ConfigFile;
 pub use self::research::ResearchConfig;
-use crate::{Error, Language, Result};
+use crate::{Error, Language, Result, Script};
 
 mod agent;
 mod commands;
@@ -38,6 +38,11 @@ pub struct Config {
     pub gates: GateCommands,
     /// What the reproducer command prints when it shows the flaw.
     pub failure_regex: Option<String>,
+    /// These two come from the request, and never from a file of settings.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub script: Option<Script>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub application: Option<Box<Application>>,
     pub python: PythonConfig,
     pub c: CConfig,
     #[serde(skip)]
@@ -52,6 +57,15 @@ pub struct Config {
     /// Never stored with a run, so that no run folder can name a command for its rerun.
     #[serde(skip)]
     pub agent: Option<AgentConfig>,
+}
+
+/// A project that depends on the one under repair, and whose suite has to pass on the patch too.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Application {
+    /// The name under which it installs the project.
+    pub package: String,
+    pub tree: Sha256,
+    pub config: Config,
 }
 
 /// What is `None` is detected from the project.
@@ -99,6 +113,8 @@ impl Default for Config {
             language: None,
             gates: GateCommands::default(),
             failure_regex: None,
+            script: None,
+            application: None,
             python: PythonConfig::default(),
             c: CConfig::default(),
             research: ResearchConfig::default(),

@@ -31,6 +31,12 @@ pub enum Error {
     #[error("no merge base of `{reference}` and HEAD")]
     NoMergeBase { reference: String, source: Box<Error> },
 
+    #[error("`{0}` is no branch, tag or commit of the project's repository")]
+    UnknownReference(String),
+
+    #[error("the installed package cannot be patched: {0}")]
+    NotPatchable(String),
+
     #[error("the path `{0}` leads out of its tree")]
     UnsafePath(String),
 
@@ -90,7 +96,9 @@ impl Hint for Error {
     fn hint(&self) -> Option<String> {
         let hint = match self {
             Self::Sandbox(error) => return error.hint(),
-            Self::Io { .. } | Self::Walk(_) | Self::UnsafePath(_) | Self::Runner { .. } => return None,
+            Self::Io { .. } | Self::NotPatchable(_) | Self::Walk(_) | Self::UnsafePath(_) | Self::Runner { .. } => {
+                return None;
+            }
             Self::UnknownLanguage => "run provefix in the project's folder, or name that folder with -C",
             Self::OnlyForC(_) => "give a Python project a test with --test, and set up its suite under `[python]`",
             Self::OtherRelease(_) => "it has to build with the base's settings and harness",
@@ -104,6 +112,7 @@ impl Hint for Error {
             Self::NotSupported { .. } => "remove the setting, or name another file with --config",
             Self::RootOutside(_) => "give `project.root` as a folder below the one that -C names",
             Self::Git { .. } => "check that git is installed and that `git status` works in the project",
+            Self::UnknownReference(_) => "fetch it first; a shallow clone needs `git fetch --unshallow`",
             Self::NoMergeBase { .. } => {
                 "name a branch, tag or commit of this repository; a shallow clone needs `git fetch --unshallow`"
             }
@@ -119,7 +128,9 @@ impl Hint for Error {
             Self::Build { .. } => {
                 "if the tests need only the source on the path, set `install = false` under `[python]` in target.toml"
             }
-            Self::Unnamed { .. } | Self::Release { .. } => "give --oracle a folder that holds the fixed source",
+            Self::Unnamed { .. } | Self::Release { .. } => {
+                "check the version, or unpack that source yourself and give its folder to --oracle or -C"
+            }
         };
         Some(hint.to_owned())
     }

@@ -7,7 +7,7 @@ mod config;
 mod dependencies;
 mod error;
 mod functions;
-mod git;
+pub mod git;
 mod harness;
 mod host;
 mod language;
@@ -17,11 +17,12 @@ mod project;
 pub mod python;
 mod release;
 mod results;
+mod script;
 mod snapshot;
 mod test_folder;
 
 pub use analysers::{Analyser, alerts};
-pub use config::{AgentConfig, CConfig, Command, Config, GateCommands, PythonConfig, Route};
+pub use config::{AgentConfig, Application, CConfig, Command, Config, GateCommands, PythonConfig, Route};
 pub use dependencies::{Concern, Dependencies, Exposure, Reinstalled, Remark, Standing, Upgraded};
 pub use error::Error;
 pub use functions::Functions;
@@ -32,7 +33,10 @@ pub use project::{Layout, Project, Role};
 pub use results::{
     Call, CallResult, Ending, Failure, FailureKind, Frame, Input, Observed, Raised, TestResult, TestRun,
 };
-pub use snapshot::{changed_links, changes_between, snapshot, snapshot_copy, snapshot_merge_base, snapshot_release};
+pub use script::{Script, Symptom};
+pub use snapshot::{
+    changed_links, changes_between, snapshot, snapshot_commit, snapshot_copy, snapshot_merge_base, snapshot_release,
+};
 pub use test_folder::test_folder;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

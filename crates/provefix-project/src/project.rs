@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use provefix_evidence::{Edits, FileChange, Sha256};
+use provefix_evidence::{ChangeSet, Edits, FileChange, Sha256};
 use provefix_sandbox::{Executor, Fork, Outcome, Step, Tree, Trial};
 
 use crate::{Dependencies, Error, Harness, Plan, Start, TestRun};
@@ -62,6 +62,16 @@ pub trait Project: Send + Sync {
 
     /// Another release of this project, on the same dependencies where they serve.
     fn other_release(&self, executor: &dyn Executor, tree: &Tree) -> Result<Box<dyn Project>, Error>;
+
+    /// This project with `fix`, a patch to the source of an installed package, applied to that package.
+    fn with_patched_dependency(
+        &self,
+        _: &dyn Executor,
+        _package: &str,
+        _fix: &ChangeSet,
+    ) -> Result<Box<dyn Project>, Error> {
+        Err(Error::NotPatchable("that is not supported for this language".to_owned()))
+    }
 
     /// Succeeds when the edited files build, and no new one takes the place of another module.
     fn build_trial(&self, edits: &Edits) -> Trial;

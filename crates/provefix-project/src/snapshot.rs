@@ -44,9 +44,14 @@ pub fn snapshot_release(store: &Store, folder: &Path, base: &Tree) -> Result<Tre
 /// The tree at the merge base of `reference` and `HEAD`, and that commit.
 pub fn snapshot_merge_base(store: &Store, folder: &Path, reference: &str) -> Result<(Tree, String)> {
     let commit = git::merge_base(folder, reference)?;
+    Ok((snapshot_commit(store, folder, &commit)?, commit))
+}
+
+/// What `commit` holds below `folder`.
+pub fn snapshot_commit(store: &Store, folder: &Path, commit: &str) -> Result<Tree> {
     let mut staging = Staging::new()?;
-    export(folder, &commit, "", &mut staging)?;
-    Ok((staging.import(store)?, commit))
+    export(folder, commit, "", &mut staging)?;
+    staging.import(store)
 }
 
 /// The files whose bytes differ. A change set cannot hold links: [`changed_links`] names those.

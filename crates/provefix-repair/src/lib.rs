@@ -20,5 +20,5 @@ pub use model::search_with_models;
 pub use proposer::{Brief, Proposal, Proposer};
 pub use rules::{judge_with_own_test, repair};
 pub use scope::suspects;
-pub use search::{Search, search};
+pub use search::{Search, search, turn_down};
 pub use upgrade::Upgrade;

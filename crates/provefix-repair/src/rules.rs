@@ -46,13 +46,13 @@ pub fn repair(session: &Session<'_>, others: &[&dyn Proposer], brief: &Brief<'_>
     Ok(found)
 }
 
-/// Judges a patch. If it has no test, the catalog writes one for the finding's place or the functions that it changes.
+/// Judges a patch. If it has no test or only a script, the catalog writes one for the finding's place or the functions that it changes.
 pub fn judge_with_own_test(
     session: &Session<'_>,
     mut candidate: Candidate,
     adapter: Option<&str>,
 ) -> Result<Search, Error> {
-    if !session.has_test(&candidate.tests) || adapter.is_some() {
+    if !session.has_test_besides_script(&candidate.tests) || adapter.is_some() {
         let codebase = Codebase::new(session.base().tree(), session.base().layout());
         let places = places_of(&codebase, session.finding()).unwrap_or_default();
         let is_meant = |place: &&Place<'_>| {

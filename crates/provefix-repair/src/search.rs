@@ -97,9 +97,9 @@ impl Tally {
     pub fn close(mut self, session: &Session<'_>, tests: &ChangeSet) -> Result<Search, Error> {
         let search = match self.nearest.take() {
             Some((candidate, own)) if own.verdict == Verdict::Verified => Search::of(Some(candidate), own),
-            Some((candidate, nearest)) => {
-                let headline = format!("{NO_PATCH} The nearest candidate is {}; {}", nearest.verdict, nearest.headline);
-                Search::of(Some(candidate), Judgement { verdict: Verdict::NoPatch, reason: None, headline, ..nearest })
+            Some((candidate, mut nearest)) => {
+                turn_down(&mut nearest);
+                Search::of(Some(candidate), nearest)
             }
             None if self.declined.is_empty() => without_candidate(session, tests, NO_PATCH.to_owned())?,
             None => without_candidate(session, tests, format!("{NO_PATCH} {}.", self.declined.join("; ")))?,
@@ -108,15 +108,16 @@ impl Tally {
     }
 }
 
+/// Makes a judgement the end of a search in which its candidate came nearest.
+pub fn turn_down(nearest: &mut Judgement) {
+    nearest.headline = format!("{NO_PATCH} The nearest candidate is {}; {}", nearest.verdict, nearest.headline);
+    (nearest.verdict, nearest.reason) = (Verdict::NoPatch, None);
+}
+
 fn without_candidate(session: &Session<'_>, tests: &ChangeSet, headline: String) -> Result<Search, Error> {
     // It still matters to the user whether the test shows the flaw.
     if session.has_test(tests) {
-        let unchanged = Candidate {
-            proposer: "none".to_owned(),
-            fix: ChangeSet::default(),
-            tests: tests.clone(),
-            notes: Vec::new(),
-        };
+        let unchanged = Candidate::of_tests(tests.clone());
         let mut judgement = session.judge(&unchanged)?;
         if judgement.verdict != Verdict::NotReproduced {
             (judgement.verdict, judgement.headline) = (Verdict::NoPatch, headline);

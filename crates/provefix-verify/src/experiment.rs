@@ -123,7 +123,10 @@ pub fn screen(
     experiments: &[&Experiment<'_>],
     reusable: bool,
 ) -> Result<Vec<Option<Reading>>, Error> {
-    let quick = |experiment: &Experiment<'_>| experiment.probe.secret.is_none() && !experiment.case.is_slow();
+    // A script expects to find none of the files that it makes.
+    let quick = |Experiment { probe, case, .. }: &Experiment<'_>| {
+        probe.secret.is_none() && !case.is_slow() && study.subject.session.script_in(&case.green.file).is_none()
+    };
     // In batches of one size, and not by the number of cores, on which no verdict may depend.
     let size = |length: usize| length.div_ceil(length.div_ceil(BATCH).next_multiple_of(2));
     let runs = experiments.chunk_by(|left, right| quick(left) == quick(right));

@@ -276,7 +276,7 @@ fn feed<'a>(study: &Study<'a>) -> Result<Option<(Feeder<'a>, Pool)>, Error> {
     feeder.map(|feeder| Pool::new(&feeder).map(|pool| (feeder, pool))).transpose()
 }
 
-fn headline(verdict: Verdict, gates: &[GateResult]) -> String {
+pub fn headline(verdict: Verdict, gates: &[GateResult]) -> String {
     let deciding = match verdict {
         Verdict::Rejected => gates.iter().find(|gate| gate.status == Status::Failed),
         Verdict::NotReproduced => gates.iter().find(|gate| gate.name == Gate::Reproducer),

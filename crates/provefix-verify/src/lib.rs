@@ -1,6 +1,7 @@
 //! The gates and the verdict. Nothing here knows a language.
 
 mod advised;
+mod application;
 mod attack;
 mod baseline;
 mod bench;

@@ -29,6 +29,10 @@ impl<'a> Session<'a> {
         !Regression::new(self, tests).is_empty()
     }
 
+    pub fn has_test_besides_script(&self, tests: &ChangeSet) -> bool {
+        self.has_test(tests) && !matches!(&self.test_files(tests)[..], [only] if self.script_in(only).is_some())
+    }
+
     /// One whose results a proposer may read. It has no oracle, and other marks: a patch that knew this session's
     /// could stop just the probes that name them.
     pub fn for_feedback(&self) -> Self {

@@ -3,7 +3,7 @@ use std::sync::Mutex;
 
 use provefix_catalog::Marks;
 use provefix_evidence::{File, Finding, Gate, Run};
-use provefix_project::{GateCommands, Project};
+use provefix_project::{GateCommands, Project, Script};
 use provefix_sandbox::{Executor, Tree};
 use serde::{Deserialize, Serialize};
 
@@ -36,6 +36,7 @@ pub struct Settings {
     pub commands: GateCommands,
     /// The regression tests that the user named, even if the base has them already.
     pub test_files: Vec<String>,
+    pub script: Option<Script>,
 }
 
 /// All that the candidates for one finding share.
@@ -108,6 +109,11 @@ impl<'a> Session<'a> {
 
     pub fn with_forks(self, may_fork: bool) -> Self {
         Self { may_fork, ..self }
+    }
+
+    /// The report's script, if `file` is its test.
+    pub(crate) fn script_in(&self, file: &str) -> Option<&Script> {
+        self.settings.script.as_ref().filter(|script| script.test == file)
     }
 
     pub(crate) fn allows(&self, allowance: &str) -> bool {

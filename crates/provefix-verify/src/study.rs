@@ -310,9 +310,11 @@ fn suite_tests<'b>(
 fn tapped_files(subject: &Subject<'_>, files: &BTreeSet<&String>) -> Result<Edits, Error> {
     let mut tapped = Edits::new();
     for path in files {
-        let given = subject.regression.edits.get(*path).cloned().flatten();
+        // A script's inputs are its own, and not those of the test that runs it.
+        let path = subject.session.script_in(path).map_or(*path, |script| &script.path);
+        let given = subject.regression.edits.get(path).cloned().flatten();
         if let Some(file) = given.map_or_else(|| read(subject.session.base.tree(), path), |file| Ok(Some(file)))? {
-            tapped.insert((*path).clone(), Some(File::new(provefix_syntax::Source::parse(path, file.bytes).tapped())));
+            tapped.insert(path.clone(), Some(File::new(provefix_syntax::Source::parse(path, file.bytes).tapped())));
         }
     }
     Ok(tapped)

@@ -30,6 +30,8 @@ pub enum Command {
         after_help = "Examples:\n  provefix fix CWE-22 --apply\n  provefix fix scan.sarif --output fixes.patch\n  provefix fix CWE-79 --test test_flaw.py --oracle 1.2.4 --output fix.patch"
     )]
     Fix(Fix),
+    /// Say whether a test, an input or a script shows a flaw, here or in other versions
+    Reproduce(crate::reproduce::Reproduce),
     /// Check that a run's evidence is intact, and that it still holds
     Check(Check),
     #[command(flatten)]
@@ -65,7 +67,7 @@ pub struct Verify {
 #[derive(Args)]
 pub struct Fix {
     /// A CWE id, an advisory id, or a finding.json, OSV or NVD file, SARIF file or sanitizer's log
-    #[arg(required_unless_present = "finding", conflicts_with = "finding")]
+    #[arg(required_unless_present_any = ["finding", "from_commit"], conflicts_with = "finding")]
     pub what: Option<String>,
     /// Where the flaw is
     #[arg(long, value_name = "PATH:LINE", value_parser = location)]
@@ -84,6 +86,8 @@ pub struct Fix {
     pub upstream: Option<PathBuf>,
     #[command(flatten)]
     pub job: Job,
+    #[command(flatten)]
+    pub old_code: crate::backport::OldCode,
 }
 
 #[derive(Args)]
@@ -103,6 +107,8 @@ pub struct Job {
     /// A crashing input for a C or C++ project [default: the one beside --evidence]
     #[arg(long, value_name = "FILE")]
     pub reproducer: Option<PathBuf>,
+    #[command(flatten)]
+    script: crate::reproduce::ScriptFlags,
     /// The fixed release: a folder, or a version to download
     #[arg(long, value_name = "DIR|VERSION")]
     pub oracle: Option<String>,
@@ -175,6 +181,7 @@ impl Job {
             evidence: self.evidence,
             tests: self.tests.iter().map(|text| TestFile::parse(text)).collect(),
             reproducer: self.reproducer,
+            script: self.script.into_script(),
             oracle: self.oracle,
             adapter: self.adapter,
             advisories: self.advisories,

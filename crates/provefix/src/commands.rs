@@ -1,11 +1,15 @@
 use std::process::ExitCode;
 
-use provefix_engine::{Error, PatchSource, Request};
+use provefix_engine::{Backports, Error, PatchSource, Request};
 use provefix_evidence::{Finding, Verdict};
 
 use crate::arguments::{Check, Fix, Verify};
+use crate::backport::{onto_branches, onto_pinned};
 use crate::progress::with_progress;
 use crate::terminal::Terminal;
+
+pub const NOTHING_WRITTEN: &str =
+    "nothing was written, since no fix is verified; a run's nearest patch is its candidate.patch";
 
 pub fn exit_code(succeeded: bool) -> ExitCode {
     if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
@@ -25,15 +29,23 @@ pub fn verify(arguments: Verify, terminal: Terminal) -> Result<ExitCode, Error> 
 }
 
 pub fn fix(arguments: Fix, terminal: Terminal) -> Result<ExitCode, Error> {
-    let findings = match &arguments.job.finding {
-        Some(path) => Request::read_findings(path, &arguments.job.directory())?,
-        None => Request::read_flaw(&arguments.what.unwrap_or_default(), &arguments.job.directory())?,
+    let findings = match (&arguments.job.finding, &arguments.what) {
+        (Some(path), _) => Request::read_findings(path, &arguments.job.directory())?,
+        (None, Some(what)) => Request::read_flaw(what, &arguments.job.directory())?,
+        (None, None) => vec![Finding::default()],
     };
     let mut request = arguments.job.into_request(Finding::default());
     (request.models.only, request.models.upstream) = (arguments.models_only, arguments.upstream);
+    let output = arguments.output.as_deref();
+    if let Some(commit) = &arguments.old_code.from_commit {
+        let backports = Backports { commit, onto: &arguments.old_code.onto, publish: arguments.apply };
+        return onto_branches(&request, findings, &backports, output, terminal);
+    } else if arguments.old_code.keep_version {
+        return onto_pinned(&request, findings, output, terminal);
+    }
     let batch = with_progress(|observer| provefix_engine::fix(&request, findings, arguments.at, observer))?;
     if batch.fix.is_empty() && (arguments.apply || arguments.output.is_some()) {
-        terminal.aside("nothing was written, since no fix is verified; a run's nearest patch is its candidate.patch");
+        terminal.aside(NOTHING_WRITTEN);
     }
     if let Some(path) = arguments.output.filter(|_| !batch.fix.is_empty()) {
         std::fs::write(&path, batch.fix.to_patch()).map_err(Error::io(&path))?;

@@ -2,12 +2,15 @@
 
 mod agents;
 mod arguments;
+mod backport;
 mod commands;
 mod demo;
 mod intake;
 mod models;
 mod network;
 mod progress;
+mod reproduce;
+mod rows;
 mod table;
 mod terminal;
 
@@ -25,6 +28,7 @@ fn main() -> ExitCode {
     let outcome = match arguments.command {
         Command::Verify(verify) => commands::verify(verify, terminal),
         Command::Fix(fix) => commands::fix(fix, terminal),
+        Command::Reproduce(arguments) => reproduce::run(arguments, terminal),
         Command::Check(check) => commands::check(check, terminal),
         Command::Intake(command) => intake::run(command, terminal),
         Command::Agents(command) => Ok(agents::run(command, terminal)),

@@ -7,6 +7,7 @@ use provefix_syntax::{Revision, Source};
 use super::sources::ENTRY;
 use crate::config::paths;
 use crate::paths::{CI_SETTINGS, name, pattern};
+use crate::script::is_script;
 use crate::{Config, Layout, Role, is_reproducer};
 
 pattern!(UNIT, r"\.(c|cc|cpp|cxx|c\+\+|C)$");
@@ -91,7 +92,7 @@ impl Layout for CLayout {
     }
 
     fn holds_tests(&self, path: &str) -> bool {
-        is_reproducer(path)
+        is_reproducer(path) || is_script(path)
     }
 
     fn steers_runner(&self, change: &FileChange) -> Option<String> {

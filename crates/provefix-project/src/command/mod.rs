@@ -4,6 +4,7 @@ mod builds;
 mod feed;
 mod junit;
 mod reading;
+mod script;
 mod steps;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,6 +16,7 @@ use regex::Regex;
 
 use self::builds::Builds;
 use self::steps::Label;
+use crate::script::is_script;
 use crate::{Command, Config, Error, Harness, Layout, Plan, Project, Role, Sample, Start, TestRun, is_reproducer};
 
 /// Each costs a build.
@@ -162,8 +164,15 @@ impl Project for CommandProject {
                 |command: &Command| self.test_step(Label::Input(path), command.expand(&self.root, &input), limit);
             trial.steps.extend(self.recipe.reproducer.iter().map(step));
         }
-        let wants_suite = plan.select.as_ref().is_none_or(|select| select.iter().any(|id| !is_reproducer(id)));
-        if wants_suite && (inputs.is_empty() || !others.is_empty()) {
+        for script in
+            self.config.script.iter().filter(|own| others.iter().filter(is_selected).any(|id| **id == own.path))
+        {
+            let limit = plan.cpu_seconds_by_test.get(&script.path).copied().or(plan.cpu_seconds);
+            trial.steps.push(self.script_step(script, limit));
+        }
+        let has_suite = |ids: &[String]| ids.iter().any(|id| !is_reproducer(id) && !is_script(id));
+        if plan.select.as_deref().is_none_or(has_suite) && (start.test_files.is_empty() || has_suite(&start.test_files))
+        {
             for command in &self.recipe.tests {
                 let id = command.to_string();
                 let limit = plan.cpu_seconds_by_test.get(&id).copied();

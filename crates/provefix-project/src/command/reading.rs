@@ -31,6 +31,7 @@ impl CommandProject {
         for (label, output, step) in labelled(outcome) {
             let (id, file, failure) = match label {
                 Label::Input(path) => (path, path, self.input_failure(output, step.end)),
+                Label::Script(path) => (path, path, self.script_failure(output, step.end)),
                 Label::Suite(command) => {
                     (command, "", self.crash(output, step.end, false).or_else(|| exit_failure(output, step.end)))
                 }
@@ -102,7 +103,7 @@ impl CommandProject {
     }
 
     /// A suite may expect a report of one of its own tests, so there `any_report` is false and the exit code decides.
-    fn crash(&self, output: &str, end: End, any_report: bool) -> Option<Failure> {
+    pub(super) fn crash(&self, output: &str, end: End, any_report: bool) -> Option<Failure> {
         let reports =
             if any_report || end != End::Exited(0) { sanitizer::reports(output.as_bytes()) } else { Vec::new() };
         let bare = |kind: &str, cwe: Option<u32>| Finding {
@@ -142,7 +143,7 @@ fn is_exhaustion(failure: &Failure) -> bool {
     failure.error.name() == "out-of-memory"
 }
 
-fn failure(kind: FailureKind, name: &str, message: String) -> Failure {
+pub(super) fn failure(kind: FailureKind, name: &str, message: String) -> Failure {
     Failure { kind, error: Raised { types: vec![name.to_owned()], message, ..Raised::default() } }
 }
 

@@ -11,6 +11,8 @@ pub const SANITIZER_EXIT: i32 = 86;
 pub enum Label<'a> {
     /// The reproducer command, on the input at this path.
     Input(&'a str),
+    /// A report's script, at this path.
+    Script(&'a str),
     /// One command of the suite.
     Suite(&'a str),
     /// The reproducer command, on the input with this number, or on all.
@@ -22,6 +24,7 @@ impl<'a> Label<'a> {
     fn line(self) -> String {
         match self {
             Self::Input(path) => format!("[input] {path}"),
+            Self::Script(path) => format!("[script] {path}"),
             Self::Suite(command) => format!("[suite] {command}"),
             Self::Screen(which) => format!("[screen] {which}"),
             Self::Fuzz => "[fuzz] ".to_owned(),
@@ -32,6 +35,7 @@ impl<'a> Label<'a> {
         let (line, output) = step.output.split_once('\n')?;
         let label = match line.split_once(' ')? {
             ("[input]", path) => Self::Input(path),
+            ("[script]", path) => Self::Script(path),
             ("[suite]", command) => Self::Suite(command),
             ("[screen]", which) => Self::Screen(which),
             ("[fuzz]", _) => Self::Fuzz,

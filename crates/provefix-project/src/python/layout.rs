@@ -4,6 +4,7 @@ use provefix_evidence::{File, FileChange};
 use provefix_sandbox::Tree;
 
 use crate::paths::{CI_SETTINGS, name, pattern};
+use crate::script::is_script;
 use crate::{Layout, Role};
 
 pattern!(TEST_FILE, r"(^|/)(tests?(_[^/]*)?|[^/]*_tests?)\.py$");
@@ -27,6 +28,7 @@ pattern!(FRAMEWORK, r"^\s*(import|from)\s+(pytest|unittest|nose|django\.test|res
 pattern!(RUNNER_SECTION, r"^\[+(tool[.:])?\s*(pytest|coverage|tox)|pytest11");
 pattern!(RUNNER_HOOK, r"\bdef\s+pytest_\w+|\bpytest_\w+\s*=|\bcollect_ignore|\bautouse\b");
 
+#[derive(Clone)]
 pub struct PythonLayout {
     /// Folders with a name for tests that do hold some; `django/test` is product code.
     test_folders: BTreeSet<String>,
@@ -82,7 +84,7 @@ impl Layout for PythonLayout {
     }
 
     fn holds_tests(&self, path: &str) -> bool {
-        path.ends_with(".py") && !matches!(name(path), "conftest.py" | "__init__.py")
+        path.ends_with(".py") && !matches!(name(path), "conftest.py" | "__init__.py") && !is_script(path)
     }
 
     fn steers_runner(&self, change: &FileChange) -> Option<String> {

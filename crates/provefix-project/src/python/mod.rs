@@ -1,6 +1,8 @@
 //! Python projects.
 
 pub(crate) mod layout;
+mod patched;
 pub(crate) mod pytest;
 mod report;
+pub(crate) mod script;
 pub mod setup;

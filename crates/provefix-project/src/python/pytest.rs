@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use provefix_evidence::{Edits, File, Sha256};
+use provefix_evidence::{ChangeSet, Edits, File, Sha256};
 use provefix_sandbox::{Checkpoint, End, Executor, Fork, Limits, Outcome, Step, Tree, Trial};
 use serde_json::json;
 
 use super::layout::PythonLayout;
+use super::patched::patch_installed;
 use super::report;
 use super::setup::Environment;
 use crate::{Config, Dependencies, Error, Layout, Plan, Project, Role, Start, TestRun};
@@ -36,6 +37,7 @@ const REQUEST: &str = "runner/request.json";
 const REPORT: &str = "runner/report.jsonl";
 const COMPILED: [&str; 9] = [".c", ".h", ".cc", ".cpp", ".hpp", ".pyx", ".pxd", ".pxi", ".rs"];
 
+#[derive(Clone)]
 pub struct PythonProject {
     tree: Tree,
     layout: PythonLayout,
@@ -204,6 +206,17 @@ impl Project for PythonProject {
         let built = self.environment.build_other(executor, tree)?;
         let environment = Arc::clone(&self.environment);
         Ok(Box::new(Self::new(executor, tree, environment, built, self.limits, self.suite_arguments.clone())?))
+    }
+
+    fn with_patched_dependency(
+        &self,
+        executor: &dyn Executor,
+        package: &str,
+        fix: &ChangeSet,
+    ) -> Result<Box<dyn Project>, Error> {
+        let idle = self.trial(Edits::new(), Vec::new());
+        let checkpoint = patch_installed(executor, &self.environment, idle, (package, fix))?;
+        Ok(Box::new(Self { checkpoint, ..self.clone() }))
     }
 
     fn build_trial(&self, edits: &Edits) -> Trial {

@@ -13,6 +13,7 @@ pub mod refuzz;
 pub mod reproducer;
 pub mod rescan;
 pub mod responses;
+pub mod script;
 pub mod tests;
 pub mod variants;
 

@@ -2,7 +2,7 @@
 
 use provefix_evidence::{Claim, Edits, NotReproduced, Source};
 use provefix_intake::sanitizer::same_bug;
-use provefix_project::{Failure, FailureKind, Plan, Stop, TestResult, TestRun, is_reproducer};
+use provefix_project::{Ending, Failure, FailureKind, Plan, Stop, TestResult, TestRun, is_reproducer};
 use provefix_syntax::{Revision, Token, TokenKind};
 
 use super::Answer;
@@ -105,6 +105,13 @@ pub fn run_red(subject: &Subject<'_>, plan: &Plan) -> Result<(Logged, Vec<Source
         let next = run(&Plan { select: Some(rest), ..plan.clone() })?;
         red.run.results.extend(next.run.results);
         logs.push(next.log);
+    }
+    for test in &mut red.run.results {
+        if let (Some(script), Ending::Failed(failure)) = (subject.session.script_in(&test.file), &mut test.ending)
+            && !script.symptom.allows(failure.kind)
+        {
+            failure.kind = FailureKind::Broken;
+        }
     }
     Ok((red, logs))
 }
@@ -253,6 +260,7 @@ pub fn cross_examine(study: &Study<'_>, answer: &mut Answer) -> Result<(), Error
     for claim in repeats.into_iter() {
         answer.doubt(claim, "Make the test give the same result every time.");
     }
+    super::script::cross_examine(study, answer)?;
     let (subject, settle) =
         (study.subject, "Let the test send the attack through the project's code, and assert on its effect.");
     if study.reds().next().is_none() {

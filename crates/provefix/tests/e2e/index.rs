@@ -17,6 +17,15 @@ const FIXED: &str = "import os\n\ndef read(folder, name):
     if not path.startswith(os.path.realpath(folder) + os.sep):
         raise PermissionError(name)
     return open(path).read()\n";
+const TEST: &str = "import drawer, pytest\n\ndef test_reads(tmp_path):
+    (tmp_path / 'note').write_text('text')
+    assert drawer.read(str(tmp_path), 'note') == 'text'\n";
+const TEST_OF_FIX: &str = "\ndef test_path_traversal(tmp_path):
+    'TEST-1-1'
+    (tmp_path / 'secret.txt').write_text('secret')
+    (tmp_path / 'public').mkdir()
+    with pytest.raises(PermissionError):
+        drawer.read(str(tmp_path / 'public'), '../secret.txt')\n";
 const YANKED: &str = "shelf-1.2-py3-none-any.whl";
 const TOOLS: [&str; 5] = ["pytest", "packaging", "setuptools", "wheel", "uv"];
 
@@ -42,6 +51,9 @@ pub static INDEX: LazyLock<Index> = LazyLock::new(|| {
         wheel("cabinet", "1.1", "Requires-Dist: shelf<1.2\n", ""),
         wheel("cabinet", "1.2", "Requires-Dist: shelf<2\n", ""),
         wheel("cabinet", "1.3", "Requires-Dist: shelf<2\n", ""),
+        wheel("drawer", "1.0", "", FLAWED),
+        source("drawer", "1.0", FLAWED, ""),
+        source("drawer", "2.0", &format!("def later():\n    pass\n\n{FIXED}"), TEST_OF_FIX),
         wheel("pytest_rig", "1.0", "", ""),
     ];
     let hashed = |(name, bytes): (String, Vec<u8>)| (name, (bytes.clone(), Sha256::of(bytes)));
@@ -118,12 +130,25 @@ fn wheel(name: &str, version: &str, headers: &str, code: &str) -> (String, Vec<u
     }
     let record = format!("{folder}/RECORD");
     let listing = files.iter().map(|(path, _)| path).chain([&record]).map(|path| format!("{path},,\n")).collect();
+    (wheel_name(name, version), zipped(files.into_iter().chain([(record, listing)])))
+}
+
+fn source(name: &str, version: &str, code: &str, more_tests: &str) -> (String, Vec<u8>) {
+    let files = [
+        (format!("src/{name}.py"), code.to_owned()),
+        ("pyproject.toml".to_owned(), format!("[project]\nname = '{name}'\nversion = '{version}'\n")),
+        ("tests/test_read.py".to_owned(), format!("{TEST}{more_tests}")),
+    ];
+    (format!("{name}-{version}.zip"), zipped(files.map(|(path, text)| (format!("{name}-{version}/{path}"), text))))
+}
+
+fn zipped(files: impl IntoIterator<Item = (String, String)>) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (path, text) in files.into_iter().chain([(record, listing)]) {
+    for (path, text) in files {
         archive.start_file(path, SimpleFileOptions::default()).unwrap();
         archive.write_all(text.as_bytes()).unwrap();
     }
-    (wheel_name(name, version), archive.finish().unwrap().into_inner())
+    archive.finish().unwrap().into_inner()
 }
 
 /// From the machine's own index, once.

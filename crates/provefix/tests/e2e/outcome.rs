@@ -42,6 +42,11 @@ impl Outcome {
         self.json["gates"].as_array().into_iter().flatten()
     }
 
+    /// Of each branch or version.
+    pub fn statuses(&self) -> Vec<&str> {
+        self.json["results"].as_array().into_iter().flatten().filter_map(|row| row["status"].as_str()).collect()
+    }
+
     /// The verdict, and the exit code that goes with it.
     #[track_caller]
     pub fn is(&self, verdict: &str) -> &Self {

@@ -213,3 +213,29 @@ fn a_test_that_reads_the_manifest_proves_nothing() {
     let test = "import notes\n\n\ndef test_pin():\n    assert 'shelf==1.3' in open('requirements.txt').read()\n";
     verify(&notes().test(test).patch(requiring("shelf==1.3\n")), &TEST).is_rejected_by("reproducer", "decoy");
 }
+
+/// `drawer` has the flaw of `shelf`, and source releases.
+fn pinned() -> Case {
+    let case = advisory(notes(), "drawer", &[("introduced", "0"), ("fixed", "2.0")]).base(requiring("drawer==1.0\n"));
+    case.project.write("notes/__init__.py", case.project.read("notes/__init__.py").replace("shelf", "drawer"));
+    case
+}
+
+#[test]
+fn a_dependency_is_patched_at_its_version_and_the_applications_suite_runs_on_that() {
+    let case = pinned();
+    let outcome = fix(&case, &["--keep-version", "--output", "drawer.patch"]);
+    outcome.is("verified").has("application", "passed", "1 on the patch").says("notes", "pip wheel");
+    let patch = case.folder.read("drawer.patch");
+    assert!(patch.contains("+        raise PermissionError") && !patch.contains("def later"), "{patch}");
+
+    let mut check = case.command(&["check", "--json", "--rerun"]);
+    INDEX.serve(check.arg(&outcome.run_folder().0));
+    let again = Outcome::of(&mut check);
+    assert_eq!(again.json["holds"], true, "{}", again.stdout);
+
+    let relies_on_flaw =
+        "import drawer\n\ndef test_reads_upwards():\n    assert drawer.read('tests', '../requirements.txt')\n";
+    case.project.write("tests/test_upwards.py", relies_on_flaw);
+    fix(&case, &["--keep-version"]).is("no-patch").has("application", "failed", "test_reads_upwards");
+}

@@ -1,10 +1,15 @@
-//! Read-only questions to git. None of these commands applies a filter or runs anything that a repository configures.
+//! Questions to git. None of these commands applies a filter or runs anything that a repository configures.
+
+mod imports;
+mod insertions;
+mod pick;
 
 use std::collections::BTreeSet;
 use std::io::{Seek, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+pub use self::pick::{ONTO, Pick};
 use crate::{Error, Result};
 
 /// Set when the caller is itself a git hook, and would point every command at the caller's repository.
@@ -12,20 +17,20 @@ const REPOSITORY_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub(crate) enum Kind {
     File { executable: bool },
     Link,
     Submodule,
 }
 
-pub struct Entry {
+pub(crate) struct Entry {
     pub path: String,
     pub kind: Kind,
     pub object: String,
 }
 
 /// Tracked files, and untracked ones that are not ignored. A nested repository is one entry, with a closing slash.
-pub fn working_files(folder: &Path) -> Result<Vec<String>> {
+pub(crate) fn working_files(folder: &Path) -> Result<Vec<String>> {
     let arguments = ["ls-files", "-z", "-t", "--stage", "--cached", "--others", "--exclude-standard"];
     let path = |record: &str| match record.strip_prefix("? ") {
         Some(untracked) => Some(untracked.to_owned()),
@@ -38,7 +43,7 @@ pub fn working_files(folder: &Path) -> Result<Vec<String>> {
 }
 
 /// Files that are stored with LF and checked out with CRLF.
-pub fn checked_out_with_crlf(folder: &Path) -> Result<BTreeSet<String>> {
+pub(crate) fn checked_out_with_crlf(folder: &Path) -> Result<BTreeSet<String>> {
     let output = run(folder, &["ls-files", "-z", "--eol"], Stdio::null())?;
     Ok(records(&output)
         .filter_map(|record| record.split_once('\t'))
@@ -47,16 +52,22 @@ pub fn checked_out_with_crlf(folder: &Path) -> Result<BTreeSet<String>> {
         .collect())
 }
 
-pub fn merge_base(folder: &Path, reference: &str) -> Result<String> {
+pub(crate) fn merge_base(folder: &Path, reference: &str) -> Result<String> {
     match run(folder, &["merge-base", "--end-of-options", reference, "HEAD"], Stdio::null()) {
-        Ok(output) => Ok(String::from_utf8_lossy(&output).trim().to_owned()),
+        Ok(output) => Ok(text(output)),
         Err(source) => Err(Error::NoMergeBase { reference: reference.to_owned(), source: Box::new(source) }),
     }
 }
 
+/// The commit that a branch, a tag or any other name stands for.
+pub fn resolve(folder: &Path, reference: &str) -> Result<String> {
+    let arguments = ["rev-parse", "--verify", "--end-of-options", &format!("{reference}^{{commit}}")];
+    run(folder, &arguments, Stdio::null()).map(text).map_err(|_| Error::UnknownReference(reference.to_owned()))
+}
+
 /// What `commit` holds below `folder`, by paths relative to it.
-pub fn entries(folder: &Path, commit: &str) -> Result<Vec<Entry>> {
-    let output = run(folder, &["ls-tree", "-r", "-z", commit], Stdio::null())?;
+pub(crate) fn entries(folder: &Path, commit: &str) -> Result<Vec<Entry>> {
+    let output = run(folder, &["ls-tree", "-r", "-z", "--end-of-options", commit], Stdio::null())?;
     let entry = |record: &str| {
         let (details, path) = record.split_once('\t')?;
         let kind = match details.split(' ').next()? {
@@ -70,16 +81,9 @@ pub fn entries(folder: &Path, commit: &str) -> Result<Vec<Entry>> {
 }
 
 /// The stored bytes of each entry, in order.
-pub fn blobs(folder: &Path, entries: &[Entry]) -> Result<Vec<Vec<u8>>> {
-    // From a file, because writing to a pipe while git fills the other one would block both.
-    let requests = tempfile::tempfile().and_then(|mut file| {
-        let names: String = entries.iter().map(|entry| format!("{}\n", entry.object)).collect();
-        file.write_all(names.as_bytes())?;
-        file.rewind()?;
-        Ok(file)
-    });
-    let requests = requests.map_err(Error::io(&std::env::temp_dir()))?;
-    let output = run(folder, &["cat-file", "--batch=%(objectsize)"], requests.into())?;
+pub(crate) fn blobs(folder: &Path, entries: &[Entry]) -> Result<Vec<Vec<u8>>> {
+    let names: String = entries.iter().map(|entry| format!("{}\n", entry.object)).collect();
+    let output = run(folder, &["cat-file", "--batch=%(objectsize)"], input(names.as_bytes())?)?;
     let mut rest = output.as_slice();
     let mut next = || {
         let (header, body) = rest.split_at(rest.iter().position(|byte| *byte == b'\n')? + 1);
@@ -98,16 +102,38 @@ fn records(output: &[u8]) -> impl Iterator<Item = &str> {
     output.split(|byte| *byte == 0).filter_map(|record| str::from_utf8(record).ok()).filter(|record| !record.is_empty())
 }
 
+fn text(output: Vec<u8>) -> String {
+    String::from_utf8_lossy(&output).trim().to_owned()
+}
+
+/// From a file, because writing to a pipe while git fills the other one would block both.
+fn input(bytes: &[u8]) -> Result<Stdio> {
+    let file = tempfile::tempfile().and_then(|mut file| {
+        file.write_all(bytes)?;
+        file.rewind()?;
+        Ok(file)
+    });
+    Ok(file.map_err(Error::io(&std::env::temp_dir()))?.into())
+}
+
 fn run(folder: &Path, arguments: &[&str], input: Stdio) -> Result<Vec<u8>> {
+    finish(command(folder, arguments).stdin(input), arguments[0])
+}
+
+fn command(folder: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new("git");
     command.arg("-C").arg(folder).args(["--no-pager", "--no-optional-locks", "--no-replace-objects"]);
     command.args(["-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null"]).args(arguments);
     // A partial clone would fetch missing objects through a command of its own choosing.
-    command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "").stdin(input);
+    command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
     for variable in REPOSITORY_VARIABLES {
         command.env_remove(variable);
     }
-    let failure = |message: String| Error::Git { command: arguments[0].to_owned(), message };
+    command
+}
+
+fn finish(command: &mut Command, name: &str) -> Result<Vec<u8>> {
+    let failure = |message: String| Error::Git { command: name.to_owned(), message };
     let output = command.output().map_err(|error| failure(error.to_string()))?;
     match String::from_utf8_lossy(&output.stderr).trim() {
         _ if output.status.success() => Ok(output.stdout),

@@ -33,6 +33,12 @@ missing_c_packages() {
     compgen -G "$(clang -print-resource-dir 2>/dev/null)/lib/*/libclang_rt.fuzzer*" >/dev/null || echo libclang-rt-dev
 }
 
+# The servers that the tests start inside their trials.
+missing_servers() {
+    compgen -G '/usr/lib/postgresql/*/bin/postgres' >/dev/null || has postgres || echo postgresql
+    has redis-server || echo redis-server
+}
+
 # The arguments are further packages.
 install_prerequisites() {
     PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin

@@ -37,7 +37,11 @@ impl Effect {
         match self {
             Self::Marker => trace.marker_exists,
             Self::OutsideFile => trace.secret_touched || returned(&|text| text.contains(&marks.secret_text)),
-            Self::Sql => raised(&format!("no such function: {word}")) || returned(&|text| calls_in_sql(text, word)),
+            Self::Sql => {
+                raised(&format!("no such function: {word}"))
+                    || raised(&format!("function {word}() does not exist"))
+                    || returned(&|text| calls_in_sql(text, word))
+            }
             Self::Markup => returned(&|text| markup::injects(text, word)),
             Self::NewLine => returned(&|text| ['\r', '\n'].iter().any(|end| text.contains(&format!("{end}{word}:")))),
             Self::Stall => trace.hung,

@@ -6,6 +6,7 @@ use provefix_evidence::{ChangeSet, Event, Finding, Location, Verdict};
 use provefix_project::detect_layout;
 use provefix_repair::suspects;
 
+use crate::combined::judge_together;
 use crate::job::fix_one;
 use crate::models::Models;
 use crate::research::{has_only_an_id, research};
@@ -18,17 +19,23 @@ const MOST_FINDINGS: usize = 200;
 pub struct Batch {
     /// Never empty. Each with its finding as it was before any fix moved its line.
     pub results: Vec<(Finding, Finished)>,
-    /// Those past the limit.
+    /// Those past the limit or the time budget.
     pub untried: Vec<Finding>,
     /// All verified fixes as one change, and their tests.
     pub fix: ChangeSet,
     pub tests: ChangeSet,
+    /// The run that judged several fixes as one patch.
+    pub combined: Option<Finished>,
 }
 
 impl Batch {
     /// Whether something was fixed, and nothing was left open.
     pub fn succeeded(&self) -> bool {
         self.leading().report.verdict == Verdict::Verified && self.untried.is_empty()
+    }
+
+    pub fn holds_together(&self) -> bool {
+        self.combined.as_ref().is_none_or(|combined| combined.report.verdict == Verdict::Verified)
     }
 
     /// The result that stands for all: a flaw that was left open, else a verified fix, else one that did not show.
@@ -38,7 +45,11 @@ impl Batch {
             Verdict::Verified => 1,
             _ => 0,
         };
-        self.results.iter().map(|(_, finished)| finished).min_by_key(rank).expect("a batch has a result")
+        self.combined
+            .iter()
+            .chain(self.results.iter().map(|(_, finished)| finished))
+            .min_by_key(rank)
+            .expect("a batch has a result")
     }
 }
 
@@ -56,14 +67,21 @@ pub fn fix(
         Some(location) => placed(&workspace, findings, location)?,
         None => by_place(request, &workspace, findings)?,
     };
+    if findings.len() > MOST_FINDINGS {
+        findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    }
     Models::connect(request, &mut workspace)?;
     let mut batch = Batch { untried: findings.split_off(findings.len().min(MOST_FINDINGS)), ..Batch::default() };
     // Started here, so that the runs share it and the sandbox is probed once.
     workspace.executor(request.jobs)?;
-    let (total, notes) = (findings.len(), workspace.notes.clone());
+    let (total, untouched) = (findings.len(), workspace.clone());
     let mut embargo = request.finding.embargo;
     for (index, mut original) in findings.into_iter().enumerate() {
         original.embargo |= embargo;
+        if index > 0 && request.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+            batch.untried.push(original);
+            continue;
+        }
         let mut finding = original.clone();
         if let Some(location) = &mut finding.location {
             let change = batch.fix.files().iter().find(|change| change.path == location.path);
@@ -84,11 +102,15 @@ pub fn fix(
                     "The base has the verified fixes and tests of earlier runs, up to {}.",
                     finished.run_dir.display()
                 );
-                workspace.notes = [notes.clone(), vec![note]].concat();
+                workspace.notes = [untouched.notes.clone(), vec![note]].concat();
             }
         }
         workspace.started = Instant::now();
         batch.results.push((original, finished));
+    }
+    batch.combined = judge_together(request, untouched, &batch, observer)?;
+    if !batch.holds_together() {
+        (batch.fix, batch.tests) = Default::default();
     }
     workspace.models.finish(request);
     Ok(batch)
@@ -110,7 +132,7 @@ fn placed(workspace: &Workspace, mut findings: Vec<Finding>, location: Location)
 }
 
 /// A bare weakness class stands for each place that may have it, unless a test or an input tells which is meant.
-fn by_place(request: &Request, workspace: &Workspace, findings: Vec<Finding>) -> Result<Vec<Finding>, Error> {
+pub fn by_place(request: &Request, workspace: &Workspace, findings: Vec<Finding>) -> Result<Vec<Finding>, Error> {
     if request.reproducer.is_some() || request.script.is_some() || request.evidence.is_some() {
         return Ok(findings);
     }

@@ -48,6 +48,10 @@ pub enum Error {
     NoSuchPlace(Location),
     #[error("none of the findings is at {0}")]
     NoFindingAt(Location),
+    #[error("the filters let none of the {0} findings through")]
+    AllFiltered(usize),
+    #[error("the project has no `{0}` to select tests from")]
+    NoSuchTests(String),
     #[error("cannot judge {}", path.display())]
     InPatch { path: PathBuf, source: Box<Self> },
     #[error("the preset cannot be read")]
@@ -81,6 +85,11 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn is_out_of_time(&self) -> bool {
+        matches!(self, Self::Verify(error) if error.is_out_of_time())
+            || matches!(self, Self::Project(provefix_project::Error::Sandbox(provefix_sandbox::Error::OutOfTime)))
+    }
+
     pub fn io(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
         move |source| Self::Io { path: path.to_owned(), source }
     }
@@ -115,6 +124,10 @@ impl Hint for Error {
             Self::NoSender(_) => "define `def send(value, folder):` at the top level, and pass `value` to the project",
             Self::NoSuchPlace(_) => "give --at a path from the project's folder, and a line of that file",
             Self::NoFindingAt(_) => "leave out --at to work through them all",
+            Self::AllFiltered(_) => "loosen --only-cwe, --min-severity, --only-path or --exclude-path",
+            Self::NoSuchTests(_) => {
+                "give a folder, a file or a test id as in tests/test_a.py::test_b, from the project's folder"
+            }
             Self::Preset(_) => "mend its preset.toml",
             Self::NoReproducer => "give a test that fails while the flaw is there, or a crashing input",
             Self::Case { .. } | Self::NoCases(_) => {

@@ -9,8 +9,8 @@ use provefix_evidence::{
 use provefix_model::Consultant;
 use provefix_project::{Config, detect_layout};
 use provefix_repair::{Backport, Brief, Search, Upgrade, ask_agent, judge_advised, repair, repair_advised};
-use provefix_sandbox::Tree;
-use provefix_verify::{Session, Settings};
+use provefix_sandbox::{Budgeted, Tree};
+use provefix_verify::{Judgement, Session, Settings};
 use serde::{Deserialize, Serialize};
 
 use crate::inputs::{place_tests, read_adapter, read_file};
@@ -64,6 +64,8 @@ pub fn settings_of(config: &Config) -> Settings {
         test_cpu_seconds: config.test_cpu_seconds as f64,
         fuzz_seconds: config.fuzz_seconds,
         commands: config.gates.clone(),
+        scope: config.scope.clone(),
+        history: None,
         test_files: Vec::new(),
         script: config.script.clone(),
     }
@@ -86,7 +88,8 @@ impl<'a> Job<'a> {
     }
 
     pub fn settings(&self) -> Settings {
-        Settings { test_files: self.test_files.clone(), ..settings_of(&self.workspace.config) }
+        let history = Some(Sha256::of(format!("history of {}", self.workspace.directory.display())));
+        Settings { test_files: self.test_files.clone(), history, ..settings_of(&self.workspace.config) }
     }
 
     pub fn run(mut self, task: Task, observer: Observer) -> Result<Finished, Error> {
@@ -129,35 +132,49 @@ impl<'a> Job<'a> {
         // A rerun executes everything again.
         let results = (self.seed.is_none() && !request.cold).then(|| workspace.home.cache.join("results"));
         let consultant = workspace.models.consultant(&run);
-        let session = Session::new(executor, &run, &*base, &request.finding, &settings, seed)
+        let budgeted = Budgeted { inner: executor, deadline: request.deadline };
+        let session = Session::new(&budgeted, &run, &*base, &request.finding, &settings, seed)
             .with_memory(results)
             .with_auditor(workspace.models.auditor(consultant.as_ref()))
             .with_forks(!request.cold)
             .with_oracle(oracle.as_deref());
         let is_repair = matches!(task, Task::Repair(_));
-        let Search { candidate, mut judgement, attempts } = match task {
-            Task::Judge(candidate) => judge_advised(&session, candidate, self.adapter.as_deref())?,
-            Task::Repair(tests) => {
-                let upgrade = Upgrade::new(executor, &*base, &request.finding);
-                let brief = Brief { tests: &tests, adapter: self.adapter.as_deref() };
-                if upgrade.is_in_charge() && oracle.is_none() {
-                    upgrade.search(&session, &brief)?
-                } else if let Some(agent) = &agent {
-                    ask_agent::<Error>(&session, agent, &brief)?
-                } else {
-                    then_models(request, &session, consultant.as_ref(), &brief, || {
-                        Ok(match request.finding.advisory {
-                            Some(_) => repair_advised(&session, &brief, || {
-                                repair(&session, &[&upgrade, &Backport(&session)], &brief)
-                            })?,
-                            None => repair(&session, &[&Backport(&session)], &brief)?,
-                        })
-                    })?
+        let given = if let Task::Judge(candidate) = &task { Some(candidate.clone()) } else { None };
+        let search = || {
+            Ok::<_, Error>(match task {
+                Task::Judge(candidate) => judge_advised(&session, candidate, self.adapter.as_deref())?,
+                Task::Repair(tests) => {
+                    let upgrade = Upgrade::new(executor, &*base, &request.finding);
+                    let brief = Brief { tests: &tests, adapter: self.adapter.as_deref() };
+                    if upgrade.is_in_charge() && oracle.is_none() {
+                        upgrade.search(&session, &brief)?
+                    } else if let Some(agent) = &agent {
+                        ask_agent::<Error>(&session, agent, &brief)?
+                    } else {
+                        then_models(request, &session, consultant.as_ref(), &brief, || {
+                            Ok(match request.finding.advisory {
+                                Some(_) => repair_advised(&session, &brief, || {
+                                    repair(&session, &[&upgrade, &Backport(&session)], &brief)
+                                })?,
+                                None => repair(&session, &[&Backport(&session)], &brief)?,
+                            })
+                        })?
+                    }
                 }
+            })
+        };
+        let Search { candidate, mut judgement, attempts } = match search() {
+            Err(error) if error.is_out_of_time() => {
+                let judgement = Judgement::out_of_time(given.is_some());
+                Search::of(given, judgement)
             }
+            found => found?,
         };
 
-        workspace.judge_application((executor, &run, seed), candidate.as_ref(), is_repair, &mut judgement)?;
+        match workspace.judge_application((&budgeted, &run, seed), candidate.as_ref(), is_repair, &mut judgement) {
+            Err(error) if error.is_out_of_time() => judgement = Judgement::out_of_time(!is_repair),
+            judged => judged?,
+        }
 
         // How a run was confined does not bear on its verdict, and the report says it elsewhere.
         let config = Config { allow_local: false, local: false, ..workspace.config.clone() };

@@ -1,8 +1,10 @@
 //! Takes a job from its request to its run folder. Every interface of provefix calls this crate.
 
 mod agent;
+mod alerts;
 mod backport;
 mod batch;
+mod combined;
 mod dataset;
 mod doctor;
 mod error;
@@ -19,10 +21,13 @@ mod request;
 mod rerun;
 mod research;
 mod script;
+mod triage;
+mod trying;
 mod verify;
 mod workspace;
 
 pub use agent::{agent_token_file, context};
+pub use alerts::{Alerts, Filter};
 pub use backport::{Backports, Ported, backport, file_name};
 pub use batch::{Batch, fix};
 pub use dataset::{Dataset, export_dataset, tuner};
@@ -37,4 +42,6 @@ pub use provefix_verify::{ALLOWANCES, Showing};
 pub use reproduce::{reproduce, reproduce_at};
 pub use request::{PatchSource, Request, TestFile};
 pub use rerun::rerun;
+pub use triage::{Sorted, Standing, triage};
+pub use trying::estimate;
 pub use verify::verify;

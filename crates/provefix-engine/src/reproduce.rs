@@ -1,11 +1,11 @@
 //! Runs a request's tests, input or script on a tree alone. There is no verdict, so no run folder is kept.
 
-use provefix_agent::Scratch;
-use provefix_evidence::{ChangeSet, Event, Run};
+use provefix_evidence::{ChangeSet, Event};
 use provefix_project::git;
-use provefix_verify::{Session, Showing};
+use provefix_verify::Showing;
 
 use crate::job::Job;
+use crate::trying::Lab;
 use crate::workspace::{Workspace, as_version};
 use crate::{Error, Observer, Request};
 
@@ -50,12 +50,7 @@ fn show(request: &Request, workspace: Workspace, observer: Observer) -> Result<S
 
 impl Job<'_> {
     pub fn try_on_base(&mut self, tests: &ChangeSet, observer: Observer) -> Result<Showing, Error> {
-        let (executor, _) = self.workspace.executor(self.request.jobs)?;
-        let stage = |text: &str| observer(&Event::Stage { text: text.to_owned() });
-        let base = provefix_project::prepare(&*executor, &self.workspace.tree, &self.workspace.config, &stage)?;
-        let (folder, settings) = (Scratch::private_folder()?, self.settings());
-        let run = Run::create(folder.path())?.observed_by(move |event| observer(event));
-        let session = Session::new(&*executor, &run, &*base, &self.request.finding, &settings, fastrand::u32(..));
-        Ok(session.try_on_base(tests)?)
+        let lab = Lab::open(self, observer)?.without_memory();
+        Ok(lab.with_session(&self.request.finding, |session| session.try_on_base(tests))?)
     }
 }

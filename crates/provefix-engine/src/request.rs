@@ -15,6 +15,10 @@ pub struct Request {
     pub allow: Vec<String>,
     pub allow_local: bool,
     pub cold: bool,
+    /// It wins over the configuration's.
+    pub scope: provefix_project::Scope,
+    /// When the time budget is spent.
+    pub deadline: Option<std::time::Instant>,
     pub models: ModelChoice,
     pub finding: Finding,
     pub evidence: Option<PathBuf>,

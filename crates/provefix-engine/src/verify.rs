@@ -15,17 +15,12 @@ use crate::{Error, Finished, Observer, PatchSource, Request};
 
 /// One result for each patch, in order. Patches that make the same change share a run.
 pub fn verify(request: &Request, source: &PatchSource, observer: Observer) -> Result<Vec<Finished>, Error> {
-    let reference = if let PatchSource::Since(reference) = source { Some(reference.as_str()) } else { None };
-    let mut workspace = Workspace::open(request, reference)?;
+    let (mut workspace, patches) = open_patches(request, source)?;
     // Given an id and nothing else, the user asks about that advisory, and no verdict on another question will do.
     let is_needed =
         request.finding.cwe.is_none() && request.finding.location.is_none() && request.finding.summary.is_none();
     let finding = research(request, &mut workspace, vec![request.finding.clone()], is_needed)?.remove(0);
     let request = &Request { finding, ..request.clone() };
-    let patches = match source {
-        PatchSource::Files(paths) => read_patches(&workspace, paths)?,
-        PatchSource::Since(reference) => vec![changes_since(&workspace, reference)?],
-    };
     Models::connect(request, &mut workspace)?;
     let mut distinct: Vec<&ChangeSet> = Vec::new();
     for patch in &patches {
@@ -47,6 +42,16 @@ pub fn verify(request: &Request, source: &PatchSource, observer: Observer) -> Re
     workspace.models.finish(request);
     let result = |patch| distinct.iter().zip(&results).find(|(own, _)| **own == patch).map(|(_, own)| own.clone());
     Ok(patches.iter().filter_map(result).collect())
+}
+
+pub fn open_patches(request: &Request, source: &PatchSource) -> Result<(Workspace, Vec<ChangeSet>), Error> {
+    let reference = if let PatchSource::Since(reference) = source { Some(reference.as_str()) } else { None };
+    let workspace = Workspace::open(request, reference)?;
+    let patches = match source {
+        PatchSource::Files(paths) => read_patches(&workspace, paths)?,
+        PatchSource::Since(reference) => vec![changes_since(&workspace, reference)?],
+    };
+    Ok((workspace, patches))
 }
 
 fn read_patches(workspace: &Workspace, paths: &[PathBuf]) -> Result<Vec<ChangeSet>, Error> {

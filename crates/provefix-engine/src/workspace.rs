@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use provefix_evidence::Isolation;
-use provefix_project::{Config, download_release, snapshot, snapshot_commit, snapshot_merge_base, snapshot_release};
+use provefix_project::{
+    Config, Scope, covers, download_release, snapshot, snapshot_commit, snapshot_merge_base, snapshot_release,
+};
 use provefix_sandbox::{Executor, Local, Native, Store, Tree};
 
 use crate::home::Home;
@@ -25,6 +27,17 @@ pub struct Workspace {
     pub models: Models,
     /// Clones share it, and with it the bound on trials at once.
     pub executor: Option<(Arc<dyn Executor>, Isolation)>,
+}
+
+fn narrowed(asked: &Scope, configured: &Scope, tree: &Tree) -> Result<Scope, Error> {
+    let checked = |part: &String| {
+        let part = part.trim_start_matches("./").trim_end_matches('/');
+        let exists = tree.paths().any(|path| covers(part, path) || covers(path, part));
+        if exists { Ok(part.to_owned()) } else { Err(Error::NoSuchTests(part.to_owned())) }
+    };
+    let select = if asked.select.is_empty() { &configured.select } else { &asked.select };
+    let only_reaching = asked.only_reaching || configured.only_reaching;
+    Ok(Scope { select: select.iter().map(checked).collect::<Result<_, _>>()?, only_reaching })
 }
 
 impl Workspace {
@@ -70,6 +83,7 @@ impl Workspace {
         if directory != named {
             tree = take(&store, &directory)?.0;
         }
+        config.scope = narrowed(&request.scope, &config.scope, &tree)?;
         Ok(Self {
             home,
             store,
@@ -104,6 +118,9 @@ impl Workspace {
         };
         if !self.config.allow_local {
             return Err(refusal);
+        }
+        if !self.config.surroundings.services.is_empty() {
+            return Err(provefix_project::Error::SharedNetwork.into());
         }
         self.notes.push("The project's code ran unconfined on this machine, as `allow_local` permits.".to_owned());
         let local = Local::new(&self.store)?;

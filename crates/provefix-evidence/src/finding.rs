@@ -31,6 +31,9 @@ pub struct Finding {
     /// The scanner's rule. A sanitizer's finding has a `crash` instead.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
+    /// The scanner and rule of each other alert that was merged into this one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub also_reported_by: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub severity: Option<Severity>,
     /// What the sanitizer saw, such as `heap-buffer-overflow` or `timeout`.

@@ -26,14 +26,14 @@ pub fn export_sarif(inputs: &[PathBuf], repository: &Repository, output: &Path) 
             Some(folder) => vec![of_run(folder, &mut notes)?],
             None => {
                 let findings = Findings::load(input, repository)?.findings;
-                findings.into_iter().map(|finding| Entry { finding, fixes: Vec::new() }).collect()
+                findings.into_iter().map(|finding| Entry { finding, ..Entry::default() }).collect()
             }
         };
-        for Entry { finding, fixes } in read {
+        for Entry { finding, fixes, .. } in read {
             let position = *positions.entry(identity(&finding)).or_insert(entries.len());
             match entries.get_mut(position) {
                 Some(known) => known.finding.embargo |= finding.embargo,
-                None => entries.push(Entry { finding, fixes: Vec::new() }),
+                None => entries.push(Entry { finding, ..Entry::default() }),
             }
             let known = &mut entries[position].fixes;
             let new: Vec<_> = fixes.into_iter().filter(|(_, new)| known.iter().all(|(_, old)| old != new)).collect();
@@ -69,5 +69,5 @@ fn of_run(folder: &Path, notes: &mut Vec<String>) -> Result<Entry> {
     } else {
         notes.push(format!("{} gives no fix, since its patch does more than edit UTF-8 text", folder.display()));
     }
-    Ok(Entry { finding: report.finding, fixes })
+    Ok(Entry { finding: report.finding, status: None, fixes })
 }

@@ -160,6 +160,16 @@ pub(crate) fn placed_again(frames: &[Frame], repository: &Repository) -> Vec<Fra
     own_frames(&rooted.collect::<Vec<_>>(), repository)
 }
 
+impl std::ops::AddAssign for LeftOut {
+    fn add_assign(&mut self, other: Self) {
+        self.duplicates += other.duplicates;
+        self.passed += other.passed;
+        self.suppressed += other.suppressed;
+        self.malformed += other.malformed;
+        self.failed_runs += other.failed_runs;
+    }
+}
+
 impl fmt::Display for LeftOut {
     /// Nothing, or a remark in brackets.
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -12,7 +12,7 @@ pub(crate) use self::commands::paths;
 pub use self::commands::{Command, GateCommands};
 use self::file::ConfigFile;
 pub use self::research::ResearchConfig;
-use crate::{Error, Language, Result, Script};
+use crate::{Error, Language, Result, Scope, Script, Surroundings};
 
 mod agent;
 mod commands;
@@ -45,6 +45,10 @@ pub struct Config {
     pub application: Option<Box<Application>>,
     pub python: PythonConfig,
     pub c: CConfig,
+    #[serde(skip_serializing_if = "Surroundings::is_empty")]
+    pub surroundings: Surroundings,
+    #[serde(skip_serializing_if = "Scope::is_whole")]
+    pub scope: Scope,
     #[serde(skip)]
     pub research: ResearchConfig,
     /// They stay out of a run folder, so that no rerun is sent to an endpoint.
@@ -78,6 +82,9 @@ pub struct PythonConfig {
     /// When false, the source is only put on the module path.
     pub install: bool,
     pub test_args: Vec<String>,
+    /// In a monorepo, the folder of the project to test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
 }
 
 /// For a build that no command under `[gates]` gives.
@@ -94,7 +101,15 @@ pub struct CConfig {
 
 impl Default for PythonConfig {
     fn default() -> Self {
-        Self { version: None, requirements: None, extras: None, groups: None, install: true, test_args: Vec::new() }
+        Self {
+            version: None,
+            requirements: None,
+            extras: None,
+            groups: None,
+            install: true,
+            test_args: Vec::new(),
+            project: None,
+        }
     }
 }
 
@@ -117,6 +132,8 @@ impl Default for Config {
             application: None,
             python: PythonConfig::default(),
             c: CConfig::default(),
+            surroundings: Surroundings::default(),
+            scope: Scope::default(),
             research: ResearchConfig::default(),
             models: provefix_model::Settings::default(),
             timeout_seconds: limits.time.as_secs(),
@@ -227,6 +244,12 @@ impl Config {
         let ConfigFile { project, executor, reproduction, verification, policy, python, c, gates, .. } = file;
         set(&mut self.language, project.language.as_deref().map(Language::named));
         set(&mut self.gates, gates);
+        set(&mut self.surroundings.environment, file.environment);
+        set(&mut self.surroundings.setup, file.setup);
+        set(&mut self.surroundings.services, file.services);
+        set(&mut self.scope.select, verification.select);
+        set(&mut self.scope.only_reaching, verification.only_reaching);
+        set(&mut self.python.project, python.project.map(|folder| Some(folder.0)));
         set(&mut self.research, file.research);
         set(&mut self.failure_regex, reproduction.failure_regex.map(|pattern| Some(pattern.0)));
         set(&mut self.c.name, project.name.map(Some));

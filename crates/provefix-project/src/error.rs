@@ -76,6 +76,14 @@ pub enum Error {
     #[error("the project does not build: `{command}` ended with {end}\n{log}")]
     Command { command: String, end: String, log: String },
 
+    #[error("the set-up failed: `{command}` ended with {end}\n{log}")]
+    Setup { command: String, end: String, log: String },
+
+    #[error(
+        "services need trials with a network of their own, or they would share a database with each other and this machine"
+    )]
+    SharedNetwork,
+
     #[error("the fixed release cannot be used")]
     OtherRelease(#[source] Box<Error>),
 
@@ -107,6 +115,10 @@ impl Hint for Error {
             Self::Command { .. } => {
                 "install what the build needs (a detected one needs clang and its sanitizer runtimes), or set `[gates]` in target.toml"
             }
+            Self::Setup { .. } => {
+                "install the servers on this machine, and check `[[services]]` and `[setup]` in target.toml; they have no network"
+            }
+            Self::SharedNetwork => "run in the sandbox, and without `executor.network`",
             Self::Config { .. } => "correct or remove that line: every key is optional (see docs/configuration.md)",
             Self::Agent { .. } => "see docs/agents.md for the keys of each mode",
             Self::NotSupported { .. } => "remove the setting, or name another file with --config",

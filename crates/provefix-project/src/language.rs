@@ -68,7 +68,7 @@ impl Language {
 
 pub fn detect_layout(tree: &Tree, config: &Config) -> Result<Box<dyn Layout>, Error> {
     Ok(match Language::of(tree, config)? {
-        Language::Python => Box::new(PythonLayout::new(tree)),
+        Language::Python => Box::new(PythonLayout::new(tree).with_home(&config.python)),
         Language::C => c::C.layout(tree, config),
     })
 }

@@ -17,8 +17,10 @@ mod project;
 pub mod python;
 mod release;
 mod results;
+mod scope;
 mod script;
 mod snapshot;
+mod surroundings;
 mod test_folder;
 
 pub use analysers::{Analyser, alerts};
@@ -33,10 +35,12 @@ pub use project::{Layout, Project, Role};
 pub use results::{
     Call, CallResult, Ending, Failure, FailureKind, Frame, Input, Observed, Raised, TestResult, TestRun,
 };
+pub use scope::{Reach, Scope, covers};
 pub use script::{Script, Symptom};
 pub use snapshot::{
     changed_links, changes_between, snapshot, snapshot_commit, snapshot_copy, snapshot_merge_base, snapshot_release,
 };
+pub use surroundings::Surroundings;
 pub use test_folder::test_folder;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -23,6 +23,10 @@ pub struct Start {
 pub struct Plan {
     /// Test ids, in the order to run them. With `None`, all that were collected.
     pub select: Option<Vec<String>>,
+    /// Only the tests in these folders or files, or with these ids. See [`crate::Layout::is_divisible`].
+    pub within: Option<Vec<String>>,
+    /// Tests are drawn at random, and only until this time is spent.
+    pub sample_seconds: Option<f64>,
     /// When not empty, only the tests made from functions with these names.
     pub functions: BTreeSet<String>,
     /// The name of a test to add that must fail.
@@ -30,6 +34,8 @@ pub struct Plan {
     pub stop: Stop,
     /// Processor time after which a test counts as hanging.
     pub cpu_seconds: Option<f64>,
+    /// With `cpu_seconds`, the time after which a test that only waits is ended too.
+    pub idle_seconds: Option<f64>,
     pub cpu_seconds_by_test: BTreeMap<String, f64>,
     /// Shorter limits for the tests that follow a hang, which has then been shown at full length.
     pub cpu_seconds_after_hang: Option<f64>,

@@ -1,9 +1,10 @@
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use provefix_evidence::{ChangeSet, Edits, FileChange, Sha256};
 use provefix_sandbox::{Executor, Fork, Outcome, Step, Tree, Trial};
 
-use crate::{Dependencies, Error, Harness, Plan, Start, TestRun};
+use crate::{Dependencies, Error, Harness, Plan, Reach, Start, TestRun};
 
 /// What a file is to the project.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +33,21 @@ pub trait Layout: Send + Sync {
 
     /// Whether this change to a manifest could alter what is installed.
     fn alters_installation(&self, change: &FileChange) -> bool;
+
+    /// The folder of the project under test, with a closing slash, where the tree holds several.
+    fn home(&self) -> &str {
+        ""
+    }
+
+    /// Whether the runner can run a part of the suite.
+    fn is_divisible(&self) -> bool {
+        false
+    }
+
+    /// `None` when any test may feel a change to these files. Only for a suite that is divisible.
+    fn reach(&self, _tree: &Tree, _changed: &BTreeSet<String>) -> Option<Reach> {
+        None
+    }
 }
 
 /// A tree with its dependencies installed. It makes trials and reads their outcomes, and runs none of them.

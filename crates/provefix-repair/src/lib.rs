@@ -10,6 +10,7 @@ mod python;
 mod rules;
 mod scope;
 mod search;
+mod triage;
 mod upgrade;
 
 pub use advisory::{judge_advised, repair_advised};
@@ -21,4 +22,5 @@ pub use proposer::{Brief, Proposal, Proposer};
 pub use rules::{judge_with_own_test, repair};
 pub use scope::suspects;
 pub use search::{Search, search, turn_down};
+pub use triage::{Tried, aims, try_to_show};
 pub use upgrade::Upgrade;

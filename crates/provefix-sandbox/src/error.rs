@@ -9,6 +9,8 @@ use crate::Obstacle;
 pub enum Error {
     #[error("the trial was cancelled")]
     Cancelled,
+    #[error("the time budget is spent")]
+    OutOfTime,
     #[error("this host does not allow the sandbox: {obstacle} ({detail})")]
     Forbidden { obstacle: Obstacle, detail: String },
     #[error("cannot read {}", path.display())]
@@ -42,6 +44,7 @@ impl provefix_evidence::Hint for Error {
             Self::Cache { .. } => "free some space, or set PROVEFIX_HOME to a folder of your own on a local disk",
             Self::UnknownLayer(_) => "the cache was cleared or another executor filled it; run again",
             Self::Connection(_) | Self::Guest(_) => "`provefix doctor` checks whether this host can run the sandbox",
+            Self::OutOfTime => "raise --time-budget",
             Self::Cancelled | Self::Import { .. } => return None,
         };
         Some(hint.to_owned())

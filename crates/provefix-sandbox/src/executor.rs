@@ -1,5 +1,6 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use provefix_evidence::Isolation;
 
@@ -49,7 +50,7 @@ pub trait WarmRunner: Send {
 
 /// Ends the trials that were started with it, or with a clone of it.
 #[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<AtomicBool>);
+pub struct Cancel(Arc<AtomicBool>, Option<Instant>);
 
 impl Cancel {
     pub fn cancel(&self) {
@@ -57,6 +58,10 @@ impl Cancel {
     }
 
     pub fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.0.load(Ordering::Relaxed) || self.1.is_some_and(|deadline| Instant::now() > deadline)
+    }
+
+    pub(crate) fn or_at(&self, deadline: Option<Instant>) -> Self {
+        Self(Arc::clone(&self.0), deadline.or(self.1))
     }
 }

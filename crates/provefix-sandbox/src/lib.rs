@@ -2,6 +2,7 @@
 //!
 //! A program that uses [`Native`] or [`Local`], a test included, must call [`guest_main`] first.
 
+mod budget;
 mod connection;
 mod diagnosis;
 mod error;
@@ -17,6 +18,7 @@ mod schedule;
 mod store;
 mod trial;
 
+pub use budget::Budgeted;
 pub use diagnosis::Obstacle;
 pub use error::Error;
 pub use executor::{Cancel, Executor, WarmRunner};

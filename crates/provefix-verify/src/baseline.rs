@@ -7,7 +7,11 @@ use provefix_project::{Plan, Start, TestRun};
 use provefix_sandbox::Cancel;
 
 use crate::bench::{Bench, Logged};
+use crate::scope::Part;
+use crate::subject::Subject;
 use crate::{Error, Session, parallel};
+
+pub type Baselines = Vec<(Part, Arc<Baseline>)>;
 
 pub struct Baseline {
     pub plain: TestRun,
@@ -24,20 +28,36 @@ impl Baseline {
     }
 }
 
+impl Subject<'_> {
+    pub fn baseline(&self) -> Result<Arc<Baseline>, Error> {
+        self.session.baseline(&self.part)
+    }
+}
+
 impl Session<'_> {
-    pub(crate) fn baseline(&self) -> Result<Arc<Baseline>, Error> {
-        let mut slot = self.baseline.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(baseline) = &*slot {
+    pub(crate) fn baseline(&self, part: &Part) -> Result<Arc<Baseline>, Error> {
+        let mut known = self.baseline.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, baseline)) = known.iter().find(|(own, _)| own == part) {
             return Ok(Arc::clone(baseline));
         }
+        let history = self.history();
+        if !self.is_scouting {
+            self.announce(self.forecast(part, &history))?;
+        }
         let bench = Bench::new(self, self.base, "base", Start::default(), &Cancel::default());
-        let (plain, profiled) = parallel::both(|| self.suite(&bench, false), || self.suite(&bench, true))?;
+        let (plain, profiled) = parallel::both(|| self.suite(&bench, part, false), || self.suite(&bench, part, true))?;
         let baseline = Baseline { plain: plain.run, log: plain.log, output: plain.output, profiled: profiled.run };
-        Ok(Arc::clone(slot.insert(Arc::new(baseline))))
+        self.add_to_history(history, &baseline, part.within.as_deref());
+        let baseline = Arc::new(baseline);
+        known.push((part.clone(), Arc::clone(&baseline)));
+        Ok(baseline)
     }
 
-    fn suite(&self, bench: &Bench<'_>, profile: bool) -> Result<Logged, Error> {
-        bench.cold("the suite", &self.patient(Plan { profile, reusable: true, ..Plan::default() }), None)
+    fn suite(&self, bench: &Bench<'_>, part: &Part, profile: bool) -> Result<Logged, Error> {
+        let plan = Plan { profile, reusable: true, within: part.within.clone(), ..Plan::default() };
+        let mut logged = bench.cold("the suite", &self.patient(plan), self.scouting_time())?;
+        logged.run.uncollected.retain(|path, _| part.overlaps(path));
+        Ok(logged)
     }
 
     /// Adds the limits for a test of the suite whose usual time is not known.

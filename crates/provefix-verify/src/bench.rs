@@ -112,10 +112,10 @@ impl<'a> Bench<'a> {
     fn key(&self, purpose: &str, plan: &Plan) -> Sha256 {
         let edits =
             self.start.edits.iter().map(|(path, file)| (path, file.as_ref().map(|file| Sha256::of(&file.bytes))));
-        let Plan { select, functions, stop, profile, watch, swaps, cpu_seconds, .. } = plan;
+        let Plan { select, functions, stop, profile, watch, swaps, cpu_seconds, within, .. } = plan;
         let (tree, asked) = (
             (self.project.id(), Vec::from_iter(edits), &self.start.test_files),
-            (select, functions, stop, profile, swaps),
+            (select, functions, stop, profile, swaps, within),
         );
         Sha256::of(format!("{purpose} {tree:?} {asked:?} {cpu_seconds:?} {}", watch.is_some()))
     }
@@ -126,7 +126,9 @@ impl<'a> Bench<'a> {
 
     fn recall(&self, purpose: &str, plan: &Plan) -> Result<Option<Logged>, Error> {
         let memory = self.session.memory.as_ref().filter(|_| plan.reusable);
-        let Some(outcome) = memory.and_then(|memory| memory.recall(self.key(purpose, plan))) else { return Ok(None) };
+        let Some(outcome) = memory.and_then(|memory| memory.recall::<Outcome>(self.key(purpose, plan))) else {
+            return Ok(None);
+        };
         let run = self.project.read(plan, &outcome);
         // A test that was stopped as hanging says nothing about a limit that is longer now.
         let first_hang =

@@ -13,7 +13,7 @@ use crate::gates::{
 };
 use crate::study::Study;
 use crate::subject::Subject;
-use crate::{Auditor, Error, Session, parallel};
+use crate::{Auditor, Error, Session, budget, parallel};
 
 const BASIC: [Gate; 4] = [Gate::Policy, Gate::Build, Gate::Reproducer, Gate::Tests];
 const FURTHER: [Gate; 5] = [Gate::Oracle, Gate::Variants, Gate::Catalog, Gate::Behaviour, Gate::Mutation];
@@ -92,7 +92,7 @@ impl Sheet<'_> {
     }
 
     /// What comes after the first counter-evidence counts as not run, whether or not a thread got that far.
-    fn close(self, is_shown: bool) -> Vec<GateResult> {
+    fn close(self, is_shown: bool, is_out_of_time: bool) -> Vec<GateResult> {
         let mut results = self.results.into_inner().unwrap_or_else(PoisonError::into_inner);
         results.retain(|result| is_shown || result.name <= Gate::Reproducer);
         results.sort_by_key(|result| result.name);
@@ -101,6 +101,7 @@ impl Sheet<'_> {
             .position(|result| result.status == Status::Failed)
             .map_or(results.len(), |failed| failed + 1);
         results.truncate(end);
+        let is_cut_short = is_out_of_time && results.iter().all(|result| result.status != Status::Failed);
         let demanded = self.session.settings.required_gates.as_ref();
         let mut names: Vec<Gate> =
             BASIC.into_iter().chain(self.further.clone()).chain(demanded.into_iter().flatten().copied()).collect();
@@ -126,6 +127,10 @@ impl Sheet<'_> {
                 }
             };
             let result = results.iter().find(|result| result.name == name).cloned().unwrap_or_else(missing);
+            let is_open = result.status == Status::Undecided && results.iter().all(|done| done.name != name);
+            if is_cut_short && is_open {
+                return budget::unfinished(name);
+            }
             let by_default = BASIC.contains(&name) || result.status != Status::NotApplicable;
             let always = matches!(name, Gate::Build | Gate::Reproducer);
             GateResult { required: always || demanded.map_or(by_default, |gates| gates.contains(&name)), ..result }
@@ -142,17 +147,21 @@ impl Session<'_> {
         let mut further = [FURTHER.into(), occasional(&subject)].concat();
         further.sort();
         let sheet = Sheet { session: self, further, results: Mutex::default() };
-        let reason = run_gates(&subject, &sheet)?;
-        if let Some(auditor) = self.auditor.filter(|_| reason.is_none()) {
+        let (reason, is_out_of_time) = match run_gates(&subject, &sheet) {
+            Err(error) if error.is_out_of_time() => (None, true),
+            ended => (ended?, false),
+        };
+        if let Some(auditor) = self.auditor.filter(|_| reason.is_none() && !is_out_of_time) {
             sheet.audit(&subject, auditor)?;
         }
-        let gates = sheet.close(reason.is_none());
+        let gates = sheet.close(reason.is_none(), is_out_of_time);
+        let unrun = subject.part.description.iter().map(|part| format!("The rest of the suite: only {part} were run."));
         let verdict = Verdict::of(&gates, reason);
         Ok(Judgement {
             verdict,
             reason: reason.filter(|_| verdict == Verdict::NotReproduced),
             headline: headline(verdict, &gates),
-            not_checked: [self.base.not_checked(), not_checked(&gates)].concat(),
+            not_checked: [unrun.collect(), self.base.not_checked(), not_checked(&gates)].concat(),
             context: context(&subject),
             gates,
         })

@@ -7,6 +7,7 @@ use provefix_project::{Plan, Project, Start, Stop, TestResult};
 use provefix_sandbox::{Cancel, Tree};
 
 use crate::bench::{Bench, Logged};
+use crate::scope::Change;
 use crate::subject::Regression;
 use crate::{Error, Judgement, Session};
 
@@ -21,7 +22,7 @@ impl<'a> Session<'a> {
 
     pub fn run_on_base(&self, purpose: &str, start: Start, plan: Plan) -> Result<Logged, Error> {
         let plan = Plan { cpu_seconds: Some(self.settings.test_cpu_seconds), ..plan };
-        Bench::new(self, self.base, "base", start, &Cancel::default()).cold(purpose, &plan, None)
+        Bench::new(self, self.base, "base", start, &Cancel::default()).cold(purpose, &plan, self.scouting_time())
     }
 
     /// Whether the user gave a regression test, as one of these changes or as a file that the base has.
@@ -89,8 +90,9 @@ impl<'a> Session<'a> {
 
     /// The passing tests of the suite that run any of the functions which start at these places.
     pub fn tests_reaching(&self, functions: &BTreeSet<Location>) -> Result<Vec<TestResult>, Error> {
+        let paths = functions.iter().map(|function| function.path.clone()).collect();
         Ok(self
-            .baseline()?
+            .baseline(&self.part(|| Change { paths, acts_on_load: false }, &[]))?
             .started()?
             .profiled
             .passed()

@@ -1,13 +1,13 @@
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use provefix_catalog::Marks;
-use provefix_evidence::{File, Finding, Gate, Run};
-use provefix_project::{GateCommands, Project, Script};
+use provefix_evidence::{File, Finding, Gate, Run, Sha256};
+use provefix_project::{GateCommands, Project, Scope, Script};
 use provefix_sandbox::{Executor, Tree};
 use serde::{Deserialize, Serialize};
 
-use crate::baseline::Baseline;
+use crate::baseline::Baselines;
 use crate::memory::Memory;
 use crate::{Auditor, Error};
 
@@ -37,6 +37,9 @@ pub struct Settings {
     /// The regression tests that the user named, even if the base has them already.
     pub test_files: Vec<String>,
     pub script: Option<Script>,
+    pub scope: Scope,
+    /// Names the project over all its commits.
+    pub history: Option<Sha256>,
 }
 
 /// All that the candidates for one finding share.
@@ -53,7 +56,9 @@ pub struct Session<'a> {
     pub(crate) advised: std::sync::OnceLock<Option<crate::Advised>>,
     pub(crate) memory: Option<Memory>,
     pub(crate) may_fork: bool,
-    pub(crate) baseline: Mutex<Option<std::sync::Arc<Baseline>>>,
+    pub(crate) baseline: Arc<Mutex<Baselines>>,
+    /// Its trials only give hints, and need not run to its end.
+    pub(crate) is_scouting: bool,
 }
 
 impl<'a> Session<'a> {
@@ -79,7 +84,8 @@ impl<'a> Session<'a> {
             advised: Default::default(),
             memory: None,
             may_fork: true,
-            baseline: Mutex::default(),
+            baseline: Arc::default(),
+            is_scouting: false,
         }
     }
 
@@ -101,6 +107,18 @@ impl<'a> Session<'a> {
         let blind = Self::new(self.executor, self.run, self.base, self.finding, self.settings, self.seed);
         self.oracle
             .map(|_| blind.with_memory(self.memory.as_ref().map(|memory| memory.0.clone())).with_forks(self.may_fork))
+    }
+
+    /// One that will give no verdict. Its trials get a minute each, and those made from this one share the suite's run.
+    pub fn for_scouting<'b>(&'b self, finding: &'b Finding) -> Session<'b> {
+        let session = Session::new(self.executor, self.run, self.base, finding, self.settings, self.seed);
+        Session { baseline: Arc::clone(&self.baseline), is_scouting: true, ..session }
+            .with_memory(self.memory.as_ref().map(|memory| memory.0.clone()))
+    }
+
+    /// A scout's trial has only the time that any start may take.
+    pub(crate) fn scouting_time(&self) -> Option<std::time::Duration> {
+        self.is_scouting.then_some(std::time::Duration::ZERO)
     }
 
     pub fn announce(&self, text: String) -> Result<(), Error> {

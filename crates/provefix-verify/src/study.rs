@@ -103,7 +103,7 @@ pub struct Study<'a> {
 
 impl<'a> Study<'a> {
     pub fn new(subject: &'a Subject<'a>, reds: &[Red], controls: &[TestResult]) -> Result<Self, Error> {
-        let baseline = subject.session.baseline()?;
+        let baseline = subject.baseline()?;
         let (affected, affected_in_base) = subject.affected();
         let reds = spread(reds, |red| red.green.family.clone()).into_iter().take(MOST_REDS);
         let mut chosen: Vec<(Kind, &TestResult)> =

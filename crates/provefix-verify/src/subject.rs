@@ -11,6 +11,7 @@ use provefix_syntax::{Definition, DefinitionKind, Revision};
 
 use crate::bench::Bench;
 use crate::installation::Installation;
+use crate::scope::{Change, Part};
 use crate::{Error, Session};
 
 const MOST_LITERALS: usize = 24;
@@ -107,6 +108,7 @@ pub struct Subject<'a> {
     pub session: &'a Session<'a>,
     pub candidate: &'a Candidate,
     pub regression: Regression,
+    pub part: Part,
     /// The changed files that the product uses.
     pub sources: Vec<Revision>,
     pub patch: Source,
@@ -119,10 +121,12 @@ pub struct Subject<'a> {
 impl<'a> Subject<'a> {
     pub fn new(session: &'a Session<'a>, candidate: &'a Candidate) -> Result<Self, Error> {
         let is_source = |change: &&FileChange| session.base.layout().role(&change.path) == Role::Source;
+        let regression = Regression::new(session, &candidate.tests);
         Ok(Self {
             session,
             candidate,
-            regression: Regression::new(session, &candidate.tests),
+            part: session.part(|| Change::of(&candidate.fix), &regression.files),
+            regression,
             sources: candidate.fix.files().iter().filter(is_source).map(revision).collect(),
             patch: Source::Patch(session.run.store(&candidate.fix.to_patch())?),
             tests_patch: Source::Patch(session.run.store(&candidate.tests.to_patch())?),

@@ -66,9 +66,9 @@ pub struct Verify {
 
 #[derive(Args)]
 pub struct Fix {
-    /// A CWE id, an advisory id, or a finding.json, OSV or NVD file, SARIF file or sanitizer's log
+    /// A CWE id, an advisory id, or a finding.json, OSV or NVD file, SARIF file or sanitizer's log; several are merged
     #[arg(required_unless_present_any = ["finding", "from_commit"], conflicts_with = "finding")]
-    pub what: Option<String>,
+    pub what: Vec<String>,
     /// Where the flaw is
     #[arg(long, value_name = "PATH:LINE", value_parser = location)]
     pub at: Option<Location>,
@@ -88,6 +88,8 @@ pub struct Fix {
     pub job: Job,
     #[command(flatten)]
     pub old_code: crate::backport::OldCode,
+    #[command(flatten)]
+    pub alerts: crate::alerts::AlertFlags,
 }
 
 #[derive(Args)]
@@ -133,6 +135,8 @@ pub struct Job {
     pub machine: Machine,
     #[command(flatten)]
     models: crate::models::ModelFlags,
+    #[command(flatten)]
+    pub scope: crate::scope::ScopeFlags,
 }
 
 #[derive(Args)]
@@ -175,6 +179,8 @@ impl Job {
     pub fn into_request(self, finding: Finding) -> Request {
         Request {
             directory: self.directory(),
+            scope: self.scope.scope(),
+            deadline: self.scope.deadline(),
             config: self.config,
             allow: self.allow,
             finding: Finding { embargo: self.embargo || finding.embargo, ..finding },

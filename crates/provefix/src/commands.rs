@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use provefix_engine::{Backports, Error, PatchSource, Request};
+use provefix_engine::{Alerts, Backports, Error, PatchSource, Request};
 use provefix_evidence::{Finding, Verdict};
 
 use crate::arguments::{Check, Fix, Verify};
@@ -21,7 +21,10 @@ pub fn verify(arguments: Verify, terminal: Terminal) -> Result<ExitCode, Error> 
         None => Finding { cwe: arguments.cwe, advisory: arguments.advisory, ..Finding::default() },
     };
     let source = arguments.base.map_or_else(|| PatchSource::Files(arguments.patch.clone()), PatchSource::Since);
-    let request = arguments.job.into_request(finding);
+    let (only_estimates, request) = (arguments.job.scope.estimate, arguments.job.into_request(finding));
+    if only_estimates {
+        return crate::scope::estimate(&request, Some(&source), &[], terminal);
+    }
     let results = with_progress(|observer| provefix_engine::verify(&request, &source, observer))?;
     let unverified = results.iter().find(|finished| finished.report.verdict != Verdict::Verified);
     terminal.candidates(&arguments.patch, &results, unverified.unwrap_or(&results[0]));
@@ -29,13 +32,17 @@ pub fn verify(arguments: Verify, terminal: Terminal) -> Result<ExitCode, Error> 
 }
 
 pub fn fix(arguments: Fix, terminal: Terminal) -> Result<ExitCode, Error> {
-    let findings = match (&arguments.job.finding, &arguments.what) {
-        (Some(path), _) => Request::read_findings(path, &arguments.job.directory())?,
-        (None, Some(what)) => Request::read_flaw(what, &arguments.job.directory())?,
-        (None, None) => vec![Finding::default()],
-    };
+    let (file, directory) = (arguments.job.finding.as_deref(), arguments.job.directory());
+    let alerts = Alerts::read(file, &arguments.what, &directory, &arguments.alerts.filter())?;
+    let only_estimates = arguments.job.scope.estimate;
     let mut request = arguments.job.into_request(Finding::default());
     (request.models.only, request.models.upstream) = (arguments.models_only, arguments.upstream);
+    if only_estimates {
+        return crate::scope::estimate(&request, None, &alerts.findings, terminal);
+    } else if arguments.alerts.reproduce_only {
+        return crate::alerts::triage(&request, &alerts, &arguments.alerts, terminal);
+    }
+    let findings = alerts.to_fix()?;
     let output = arguments.output.as_deref();
     if let Some(commit) = &arguments.old_code.from_commit {
         let backports = Backports { commit, onto: &arguments.old_code.onto, publish: arguments.apply };
@@ -44,6 +51,7 @@ pub fn fix(arguments: Fix, terminal: Terminal) -> Result<ExitCode, Error> {
         return onto_pinned(&request, findings, output, terminal);
     }
     let batch = with_progress(|observer| provefix_engine::fix(&request, findings, arguments.at, observer))?;
+    arguments.alerts.write_back(&batch.sorted())?;
     if batch.fix.is_empty() && (arguments.apply || arguments.output.is_some()) {
         terminal.aside(NOTHING_WRITTEN);
     }
@@ -53,7 +61,7 @@ pub fn fix(arguments: Fix, terminal: Terminal) -> Result<ExitCode, Error> {
     if arguments.apply && !batch.fix.is_empty() {
         batch.fix.then(&batch.tests).apply_to(&batch.leading().directory)?;
     }
-    terminal.batch(&batch);
+    terminal.batch(&batch, &alerts);
     Ok(exit_code(batch.succeeded()))
 }
 

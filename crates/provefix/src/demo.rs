@@ -58,6 +58,6 @@ pub fn run(demo: Demo, terminal: Terminal) -> Result<ExitCode, Error> {
         let finding = Finding { cwe: cwe.parse().ok(), ..Finding::default() };
         provefix_engine::fix(&Request { directory: place.join("flawed"), ..request }, vec![finding], None, observer)
     })?;
-    terminal.batch(&batch);
+    terminal.batch(&batch, &Default::default());
     Ok(exit_code(batch.succeeded()))
 }

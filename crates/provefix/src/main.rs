@@ -1,6 +1,7 @@
 //! The command line: arguments in, rendering out.
 
 mod agents;
+mod alerts;
 mod arguments;
 mod backport;
 mod commands;
@@ -11,6 +12,7 @@ mod network;
 mod progress;
 mod reproduce;
 mod rows;
+mod scope;
 mod table;
 mod terminal;
 

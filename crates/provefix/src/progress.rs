@@ -25,6 +25,7 @@ pub fn with_progress<T>(job: impl FnOnce(Observer) -> T) -> T {
     let shown = spinner.clone();
     let result = job(Arc::new(move |event| match (event, describe(event)) {
         (Event::Trial { .. }, _) => shown.inc(1),
+        (_, Some(line)) if line.starts_with("estimate: ") => shown.println(line),
         (_, Some(line)) => shown.set_message(line),
         _ => {}
     }));

@@ -3,27 +3,35 @@
 use std::path::PathBuf;
 
 use console::{Alignment, pad_str};
-use provefix_engine::{Batch, Finished};
+use provefix_engine::{Alerts, Batch, Finished};
 use provefix_evidence::{Finding, Verdict};
 use serde_json::{Value, json};
 
+use crate::alerts::{left_out, with_summary};
 use crate::terminal::{Terminal, as_json, coloured_verdict, diff, plain};
 
 impl Terminal {
-    pub fn batch(self, batch: &Batch) {
-        let leading = batch.leading();
-        if batch.results.len() == 1 {
+    pub fn batch(self, batch: &Batch, alerts: &Alerts) {
+        let (leading, sorted) = (batch.leading(), batch.sorted());
+        if sorted.len() == 1 && !self.json {
             let is_proposed = matches!(leading.report.verdict, Verdict::Verified | Verdict::Plausible);
             let fix = leading.candidate.as_ref().filter(|_| is_proposed).map(|candidate| &candidate.fix);
             return self.report(leading, fix);
         }
         let value = || {
             let mut value = as_json(leading);
-            value["results"] = batch.results.iter().map(|(finding, own)| row("finding", json!(finding), own)).collect();
+            let rows = batch.results.iter().zip(&sorted).map(|((finding, finished), own)| {
+                let mut row = row("finding", json!(finding), finished);
+                row["status"] = json!(own.status);
+                row
+            });
+            value["results"] = rows.collect();
             value["untried"] = json!(batch.untried);
-            value
+            value["combined"] =
+                json!(batch.combined.as_ref().map(|own| row("finding", json!(own.report.finding), own)));
+            with_summary(value, &sorted, alerts)
         };
-        self.print(value, || fixes(batch));
+        self.print(value, || fixes(batch, alerts));
     }
 
     /// `leading` is the result that stands for all.
@@ -60,19 +68,23 @@ fn table(rows: Vec<(String, &Finished)>) -> Vec<String> {
     lines
 }
 
-fn name(finding: &Finding) -> String {
+pub fn name(finding: &Finding) -> String {
     let kind = finding.advisory.clone().or_else(|| finding.cwe.map(|cwe| cwe.to_string())).or(finding.rule.clone());
     let parts: Vec<String> = kind.into_iter().chain(finding.location.as_ref().map(ToString::to_string)).collect();
     parts.join(" ")
 }
 
-fn fixes(batch: &Batch) -> Vec<String> {
+fn fixes(batch: &Batch, alerts: &Alerts) -> Vec<String> {
     let mut lines = Vec::from_iter((!batch.fix.is_empty()).then(|| diff(&batch.fix)));
-    lines.extend(table(batch.results.iter().map(|(finding, finished)| (name(finding), finished)).collect()));
+    let rows = batch.results.iter().map(|(finding, finished)| (name(finding), finished));
+    lines.extend(table(
+        rows.chain(batch.combined.iter().map(|own| ("the fixes as one patch".to_owned(), own))).collect(),
+    ));
     lines.extend(batch.untried.iter().map(|finding| format!("{:14}  {}", "not tried", plain(&name(finding)))));
     let count = |verdict| batch.results.iter().filter(|(_, finished)| finished.report.verdict == verdict).count();
-    let (fixed, unshown) = (count(Verdict::Verified), count(Verdict::NotReproduced));
+    let fixed = if batch.holds_together() { count(Verdict::Verified) } else { 0 };
+    let unshown = count(Verdict::NotReproduced);
     let open = batch.results.len() + batch.untried.len() - fixed - unshown;
-    lines.push(format!("\n{fixed} fixed, {open} left open, {unshown} not reproduced"));
+    lines.push(format!("\n{fixed} fixed, {open} left open, {unshown} not reproduced{}", left_out(alerts)));
     lines
 }

@@ -14,6 +14,8 @@ const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os
 #[derive(Clone, Debug, Default)]
 pub struct Entry {
     pub finding: Finding,
+    /// How it stands after a batch, and why.
+    pub status: Option<(String, String)>,
     /// Each with its description.
     pub fixes: Vec<(String, Vec<Replacement>)>,
 }
@@ -46,7 +48,7 @@ fn rule(id: &str, finding: &Finding) -> Value {
     json!({ "id": id, "shortDescription": { "text": id }, "properties": properties })
 }
 
-fn result(Entry { finding, fixes }: &Entry) -> Value {
+fn result(Entry { finding, status, fixes }: &Entry) -> Value {
     let level = match finding.severity {
         Some(Severity::Critical | Severity::High) => "error",
         Some(Severity::Medium) | None => "warning",
@@ -59,15 +61,19 @@ fn result(Entry { finding, fixes }: &Entry) -> Value {
     let fixes: Vec<Value> = fixes.iter().map(|(description, replacements)| fix(description, replacements)).collect();
     let fingerprint = finding.fingerprint.clone().unwrap_or_else(|| Fingerprint::of(finding).to_string());
     let own = Finding { location: None, summary: None, stack: Vec::new(), ..finding.clone() };
+    let summary = finding.summary.clone().unwrap_or_else(|| rule_id(finding));
+    // Viewers show the message, and few show properties.
+    let label = status.as_ref().map(|(status, _)| format!(" (provefix: {status})")).unwrap_or_default();
+    let triage = status.as_ref().map(|(status, reason)| json!({ "status": status, "reason": reason }));
     present(json!({
         "ruleId": rule_id(finding),
         "level": level,
-        "message": { "text": finding.summary.clone().unwrap_or_else(|| rule_id(finding)) },
+        "message": { "text": summary + &label },
         "locations": place.map(|(path, line)| [json!({ "physicalLocation": physical(path, Some(line)) })]),
         "stacks": (!frames.is_empty()).then(|| [json!({ "frames": frames })]),
         "fixes": (!fixes.is_empty()).then_some(fixes),
         "partialFingerprints": { "provefix/v1": fingerprint },
-        "properties": { "provefix": present(json!(own)) },
+        "properties": present(json!({ "provefix": present(json!(own)), "triage": triage })),
     }))
 }
 

@@ -132,7 +132,7 @@ fn what_is_exported_reads_back_the_same() {
     let logs = crate::sanitizer::RECORDED.map(|(name, ..)| name).into_iter().chain(["bare-heap_write"]);
     for input in logs.map(crate::sanitizer::log).chain([FORMS.to_owned()]) {
         let findings = read_findings(input.as_bytes(), &repository()).unwrap().findings;
-        let entry = |finding: &Finding| Entry { finding: finding.clone(), fixes: Vec::new() };
+        let entry = |finding: &Finding| Entry { finding: finding.clone(), ..Entry::default() };
         let sarif = write(&findings.iter().map(entry).collect::<Vec<_>>());
         assert!(!sarif.to_string().contains(":null"), "{sarif}");
         assert_eq!(read(&sarif).findings, findings);

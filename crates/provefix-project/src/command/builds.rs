@@ -67,6 +67,10 @@ impl CommandProject {
         let (_, answer) = derive(&base, Edits::new(), vec![ask])??;
         let names: BTreeSet<&str> = answer.lines().collect();
         let is_named = |path: &&str| path.rsplit('/').next().is_some_and(|name| names.contains(name));
+        let nothing_more = self.trial(&base, Edits::new(), Vec::new());
+        let prepared = self.config.surroundings.prepare(executor, &self.bare_step(Vec::new()), nothing_more)?;
+        let (base, toolchain) = (prepared.checkpoint, [toolchain, prepared.versions].concat());
+        logs.extend(prepared.log);
         let mut notes = recipe.notes.clone();
         notes.extend(
             unbuilt.iter().map(|_| "The build cannot run twice in one tree, so each patch costs a full one.".into()),
@@ -135,11 +139,11 @@ fn key(trial: &Trial) -> Sha256 {
     Sha256::of(format!("{:?} {:?} {}", Vec::from_iter(files), trial.steps, trial.access.network))
 }
 
-fn log(outcome: &Outcome) -> String {
+pub fn log(outcome: &Outcome) -> String {
     outcome.steps.iter().map(|step| step.output.as_str()).collect()
 }
 
-fn failure(trial: &Trial, outcome: &Outcome) -> Error {
+pub fn failure(trial: &Trial, outcome: &Outcome) -> Error {
     let (command, end) =
         trial.steps.iter().zip(&outcome.steps).next_back().map(|(step, own)| (step.command.join(" "), own.end)).unzip();
     let text = log(outcome);

@@ -15,6 +15,7 @@ use provefix_sandbox::{Executor, Outcome, Step, Tree, Trial};
 use regex::Regex;
 
 use self::builds::Builds;
+pub(crate) use self::builds::{failure, log};
 use self::steps::Label;
 use crate::script::is_script;
 use crate::{Command, Config, Error, Harness, Layout, Plan, Project, Role, Sample, Start, TestRun, is_reproducer};
@@ -155,6 +156,10 @@ impl Project for CommandProject {
 
     fn test_trial(&self, start: &Start, plan: &Plan) -> Trial {
         let mut trial = self.incremental(&start.edits);
+        let surroundings = &self.config.surroundings;
+        let is_set_up = trial.checkpoint.layers.starts_with(&self.builds.base.layers);
+        let sets_up_again = !is_set_up || surroundings.is_outdated_by(&start.edits);
+        trial.steps.extend(surroundings.opening(&self.bare_step(Vec::new()), &self.root, sets_up_again));
         let (inputs, others): (Vec<_>, Vec<_>) = start.test_files.iter().partition(|path| is_reproducer(path));
         let is_selected = |id: &&&String| plan.select.as_ref().is_none_or(|select| select.contains(id));
         for path in inputs.iter().filter(is_selected) {

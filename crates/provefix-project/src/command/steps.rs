@@ -60,7 +60,10 @@ impl CommandProject {
         }
         environment.insert("TSAN_OPTIONS".to_owned(), format!("{options}:atexit_sleep_ms=0"));
         environment.insert("ASAN_OPTIONS".to_owned(), options + ":handle_abort=1:handle_sigill=1:print_legend=0");
-        Step { command, directory: "project".to_owned(), environment, may_fail: false }
+        let step = Step { command, directory: "project".to_owned(), ..Step::default() };
+        let mut step = self.config.surroundings.with_variables(step, &self.root);
+        step.environment.extend(environment);
+        step
     }
 
     pub(super) fn test_step(&self, label: Label<'_>, command: Vec<String>, cpu_seconds: Option<f64>) -> Step {

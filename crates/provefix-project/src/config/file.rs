@@ -1,10 +1,12 @@
 //! One configuration file as it is written.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use provefix_evidence::Gate;
 use serde::Deserialize;
 
+use crate::surroundings::{Service, Setup, Variable};
 use crate::{Error, GateCommands, Language, Result};
 
 pub type Amount = std::num::NonZeroU32;
@@ -21,6 +23,9 @@ pub struct ConfigFile {
     pub policy: Policy,
     pub python: Python,
     pub c: C,
+    pub environment: Option<BTreeMap<Variable, String>>,
+    pub setup: Option<Setup>,
+    pub services: Option<Vec<Service>>,
     pub research: Option<super::ResearchConfig>,
     pub gates: Option<GateCommands>,
     pub models: Option<provefix_model::Settings>,
@@ -97,6 +102,8 @@ pub struct Verification {
     pub required_gates: Option<Vec<Gate>>,
     pub test_cpu_seconds: Option<Amount>,
     pub fuzz_seconds: Option<Amount>,
+    pub select: Option<Vec<String>>,
+    pub only_reaching: Option<bool>,
 }
 
 #[derive(Default, Deserialize)]
@@ -114,6 +121,19 @@ pub struct Python {
     pub groups: Option<Vec<String>>,
     pub install: Option<bool>,
     pub test_args: Option<Vec<String>>,
+    pub project: Option<Subfolder>,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct Subfolder(pub String);
+
+impl TryFrom<String> for Subfolder {
+    type Error = provefix_evidence::Error;
+
+    fn try_from(path: String) -> Result<Self, Self::Error> {
+        provefix_evidence::relative_path(path.trim_end_matches('/')).map(Self)
+    }
 }
 
 impl ConfigFile {

@@ -5,7 +5,7 @@ use provefix_sandbox::Tree;
 
 use crate::paths::{CI_SETTINGS, name, pattern};
 use crate::script::is_script;
-use crate::{Layout, Role};
+use crate::{Layout, PythonConfig, Reach, Role};
 
 pattern!(TEST_FILE, r"(^|/)(tests?(_[^/]*)?|[^/]*_tests?)\.py$");
 pattern!(TEST_FOLDER, r"^(tests?|testing|testsuite|(unit|integration|functional)_?tests?|tests?_\w+|specs?)$");
@@ -24,6 +24,7 @@ pattern!(
     r"(?x)^(docs?|changelog\.d|changes|news|newsfragments)/|\.(md|rst)$|\.egg-info/
       |^(?i:changes|changelog|history|news|authors|contributors|readme|licen[cs]e|notice|todo|pkg-info)(\.txt)?$"
 );
+pattern!(MEMBER_MANIFEST, r"/(pyproject\.toml|setup\.cfg)$");
 pattern!(FRAMEWORK, r"^\s*(import|from)\s+(pytest|unittest|nose|django\.test|rest_framework\.test)\b");
 pattern!(RUNNER_SECTION, r"^\[+(tool[.:])?\s*(pytest|coverage|tox)|pytest11");
 pattern!(RUNNER_HOOK, r"\bdef\s+pytest_\w+|\bpytest_\w+\s*=|\bcollect_ignore|\bautouse\b");
@@ -35,6 +36,7 @@ pub struct PythonLayout {
     packages: BTreeSet<String>,
     /// Modules named `test.py` or `tests.py` that use no test framework, such as a test client.
     named_like_tests: BTreeSet<String>,
+    home: String,
 }
 
 impl PythonLayout {
@@ -50,7 +52,12 @@ impl PythonLayout {
         let uses_no_framework =
             |path: &&str| !lines(&tree.read(path).ok().flatten()).iter().any(|line| FRAMEWORK.is_match(line));
         let bare = tree.paths().filter(|path| path.ends_with("/test.py") || path.ends_with("/tests.py"));
-        Self { test_folders, packages, named_like_tests: bare.filter(uses_no_framework).map(str::to_owned).collect() }
+        let named_like_tests = bare.filter(uses_no_framework).map(str::to_owned).collect();
+        Self { test_folders, packages, named_like_tests, home: String::new() }
+    }
+
+    pub fn with_home(self, config: &PythonConfig) -> Self {
+        Self { home: config.project.as_ref().map(|folder| format!("{folder}/")).unwrap_or_default(), ..self }
     }
 
     /// As by its role, but quick for the many paths that cannot be one.
@@ -65,7 +72,9 @@ impl PythonLayout {
 
 impl Layout for PythonLayout {
     fn role(&self, path: &str) -> Role {
-        if SETTINGS.is_match(path) || CI_SETTINGS.is_match(path) {
+        // In a monorepo they can steer the runner, and a change to them is not installed.
+        let is_of_member = !self.home.is_empty() && MEMBER_MANIFEST.is_match(path);
+        if SETTINGS.is_match(path) || CI_SETTINGS.is_match(path) || is_of_member {
             Role::Settings
         } else if MANIFEST.is_match(path) {
             Role::Manifest
@@ -98,6 +107,19 @@ impl Layout for PythonLayout {
 
     fn alters_installation(&self, change: &FileChange) -> bool {
         super::setup::alters_installation(change)
+    }
+
+    fn home(&self) -> &str {
+        &self.home
+    }
+
+    fn is_divisible(&self) -> bool {
+        true
+    }
+
+    fn reach(&self, tree: &Tree, changed: &BTreeSet<String>) -> Option<Reach> {
+        let is_module = |path: &String| path.ends_with(".py") && self.role(path) == Role::Source;
+        changed.iter().all(is_module).then(|| super::imports::reach(tree, self, changed))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Python projects.
 
+mod django;
+mod imports;
 pub(crate) mod layout;
 mod patched;
 pub(crate) mod pytest;

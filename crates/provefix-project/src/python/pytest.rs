@@ -7,11 +7,12 @@ use provefix_evidence::{ChangeSet, Edits, File, Sha256};
 use provefix_sandbox::{Checkpoint, End, Executor, Fork, Limits, Outcome, Step, Tree, Trial};
 use serde_json::json;
 
+use super::django::Django;
 use super::layout::PythonLayout;
 use super::patched::patch_installed;
 use super::report;
 use super::setup::Environment;
-use crate::{Config, Dependencies, Error, Layout, Plan, Project, Role, Start, TestRun};
+use crate::{Config, Dependencies, Error, Layout, Plan, Project, Role, Start, Surroundings, TestRun};
 
 macro_rules! embed {
     ($($path:literal),*) => { &[$((concat!("runner/", $path), include_str!(concat!("runner/", $path)))),*] };
@@ -26,6 +27,7 @@ const RUNNER: &[(&str, &str)] = embed![
     "provefix_runner/deadline.py",
     "provefix_runner/folders.py",
     "provefix_runner/hotswap.py",
+    "provefix_runner/managed.py",
     "provefix_runner/observer.py",
     "provefix_runner/places.py",
     "provefix_runner/plugin.py",
@@ -49,6 +51,10 @@ pub struct PythonProject {
     arguments: Vec<String>,
     suite_arguments: Vec<String>,
     test_modules: Vec<String>,
+    django: Option<Django>,
+    surroundings: Surroundings,
+    toolchain: Vec<String>,
+    logs: Vec<String>,
 }
 
 impl PythonProject {
@@ -62,7 +68,7 @@ impl PythonProject {
         environment.access.network = config.network;
         let environment = Arc::new(environment);
         let built = environment.checkpoint.clone();
-        Self::new(executor, tree, environment, built, config.limits(), config.python.test_args.clone())
+        Self::new(executor, tree, environment, built, config.limits())
     }
 
     fn new(
@@ -71,23 +77,38 @@ impl PythonProject {
         environment: Arc<Environment>,
         checkpoint: Checkpoint,
         limits: Limits,
-        suite_arguments: Vec<String>,
     ) -> Result<Self, Error> {
-        let layout = PythonLayout::new(tree);
+        let config = &environment.config;
+        let layout = PythonLayout::new(tree).with_home(&config.python);
         let root = executor.root().to_owned();
         let mut arguments: Vec<String> =
             ["-q", "--continue-on-collection-errors", "-p", "no:randomly", "--rootdir"].map(String::from).into();
         arguments.push(format!("{root}/project"));
-        if !names_its_test_files(tree) {
+        let home = config.python.project.iter().map(|folder| format!("{root}/project/{folder}"));
+        let suite_arguments = home.chain(config.python.test_args.clone()).collect();
+        if !names_its_test_files(tree, layout.home()) {
             // Adds unittest's convention to pytest's.
             arguments.extend(["-o", "python_files=test*.py *_test.py *_tests.py"].map(String::from));
         }
-        let test_modules =
+        let test_modules: Vec<String> =
             tree.paths().filter(|path| path.ends_with(".py") && layout.is_test(path)).map(String::from).collect();
-        let tree = tree.clone();
-        let mut project =
-            Self { tree, layout, environment, checkpoint, root, limits, arguments, suite_arguments, test_modules };
+        let mut project = Self {
+            django: Django::detect(tree, layout.home(), &test_modules, &environment.toolchain, &config.surroundings),
+            surroundings: config.surroundings.only_variables(),
+            toolchain: environment.toolchain.clone(),
+            logs: environment.logs.clone(),
+            tree: tree.clone(),
+            layout,
+            environment,
+            checkpoint,
+            root,
+            limits,
+            arguments,
+            suite_arguments,
+            test_modules,
+        };
         project.install_runner(executor)?;
+        project.set_up(executor)?;
         Ok(project)
     }
 
@@ -95,33 +116,52 @@ impl PythonProject {
         &self.environment
     }
 
-    fn install_runner(&mut self, executor: &dyn Executor) -> Result<(), Error> {
-        let runner = format!("{}/runner", self.root);
-        let compile = self.environment.python_step(&["-I", "-m", "compileall", "-q", &runner]);
-        // One collection leaves the bytecode of the tests and plug-ins that pytest rewrites. It need not succeed.
+    /// It leaves the bytecode of what pytest rewrites, and Django's test databases. It need not succeed.
+    fn collection(&self) -> Trial {
         let mut trial = self.test_trial(&Start::default(), &Plan { select: Some(Vec::new()), ..Plan::default() });
         for step in &mut trial.steps {
             step.environment.remove("PYTHONDONTWRITEBYTECODE");
             let script = format!("\"$@\" >/dev/null 2>&1; rm -f '{}/{REPORT}'", self.root);
             step.command.splice(..0, ["sh", "-c", &script, "sh"].map(String::from));
         }
-        trial.steps.insert(0, compile);
+        trial
+    }
+
+    fn set_up(&mut self, executor: &dyn Executor) -> Result<(), Error> {
+        let surroundings = self.environment.config.surroundings.clone();
+        let prepared = surroundings.prepare(executor, &self.step(Vec::new()), self.collection())?;
+        (self.checkpoint, self.surroundings) = (prepared.checkpoint, surroundings);
+        self.toolchain.extend(prepared.versions);
+        self.logs.extend(prepared.log);
+        Ok(())
+    }
+
+    fn python_step(&self, arguments: &[&str]) -> Step {
+        self.surroundings.with_variables(self.environment.python_step(arguments), &self.root)
+    }
+
+    fn install_runner(&mut self, executor: &dyn Executor) -> Result<(), Error> {
+        let (runner, mut trial) = (format!("{}/runner", self.root), self.collection());
+        trial.steps.insert(0, self.environment.python_step(&["-I", "-m", "compileall", "-q", &runner]));
         trial.files.extend(RUNNER.iter().map(|(path, text)| ((*path).to_owned(), Some(File::new(*text)))));
-        let key = Sha256::of_parts(trial.files.values().flatten().map(|file| &file.bytes));
+        let variables = format!("{:?}", self.surroundings).into_bytes();
+        let key = Sha256::of_parts(trial.files.values().flatten().map(|file| &file.bytes).chain([&variables]));
         let (checkpoint, outcome) = executor.derive(key, &trial)?;
         let log = || outcome.steps.iter().map(|step| step.output.as_str()).collect();
         self.checkpoint = checkpoint.ok_or_else(|| Error::Runner { log: log() })?;
         Ok(())
     }
 
-    fn trial(&self, files: Edits, mut steps: Vec<Step>) -> Trial {
-        if needs_rebuild(&files) {
+    fn trial(&self, edits: &Edits, request: Option<serde_json::Value>, last: Step) -> Trial {
+        let mut steps = self.surroundings.opening(&last, &self.root, self.surroundings.is_outdated_by(edits));
+        steps.push(last);
+        if needs_rebuild(edits) {
             steps.insert(0, self.environment.rebuild_step());
         }
         let access = self.environment.access.clone();
         Trial {
             checkpoint: self.checkpoint.clone(),
-            files,
+            files: with_request(edits, request),
             steps,
             collect: Vec::new(),
             access,
@@ -151,10 +191,11 @@ fn written_modules(edits: &Edits) -> impl Iterator<Item = &String> {
     edits.iter().filter(|(path, file)| file.is_some() && path.ends_with(".py")).map(|(path, _)| path)
 }
 
-fn names_its_test_files(tree: &Tree) -> bool {
+fn names_its_test_files(tree: &Tree, home: &str) -> bool {
     ["pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg"]
         .iter()
-        .filter_map(|path| tree.read(path).ok().flatten())
+        .flat_map(|name| [(*name).to_owned(), format!("{home}{name}")])
+        .filter_map(|path| tree.read(&path).ok().flatten())
         .any(|file| String::from_utf8_lossy(&file.bytes).contains("python_files"))
 }
 
@@ -187,7 +228,7 @@ impl Project for PythonProject {
     }
 
     fn toolchain(&self) -> &[String] {
-        &self.environment.toolchain
+        &self.toolchain
     }
 
     fn notes(&self) -> &[String] {
@@ -195,7 +236,7 @@ impl Project for PythonProject {
     }
 
     fn setup_logs(&self) -> &[String] {
-        &self.environment.logs
+        &self.logs
     }
 
     fn dependencies(&self) -> Option<&dyn Dependencies> {
@@ -205,7 +246,7 @@ impl Project for PythonProject {
     fn other_release(&self, executor: &dyn Executor, tree: &Tree) -> Result<Box<dyn Project>, Error> {
         let built = self.environment.build_other(executor, tree)?;
         let environment = Arc::clone(&self.environment);
-        Ok(Box::new(Self::new(executor, tree, environment, built, self.limits, self.suite_arguments.clone())?))
+        Ok(Box::new(Self::new(executor, tree, environment, built, self.limits)?))
     }
 
     fn with_patched_dependency(
@@ -214,7 +255,7 @@ impl Project for PythonProject {
         package: &str,
         fix: &ChangeSet,
     ) -> Result<Box<dyn Project>, Error> {
-        let idle = self.trial(Edits::new(), Vec::new());
+        let idle = Trial { steps: Vec::new(), ..self.trial(&Edits::new(), None, Step::default()) };
         let checkpoint = patch_installed(executor, &self.environment, idle, (package, fix))?;
         Ok(Box::new(Self { checkpoint, ..self.clone() }))
     }
@@ -226,12 +267,12 @@ impl Project for PythonProject {
             .filter(|(_, name)| !name.contains('.') && name != "test")
             .collect();
         let request = json!([written_modules(edits).collect::<Vec<_>>(), new_modules]).to_string();
-        let step = self.environment.python_step(&[&format!("{}/runner/build.py", self.root), &request]);
-        self.trial(with_request(edits, None), vec![step])
+        let step = self.python_step(&[&format!("{}/runner/build.py", self.root), &request]);
+        self.trial(edits, None, step)
     }
 
     fn step(&self, command: Vec<String>) -> Step {
-        Step { command, ..self.environment.python_step(&[]) }
+        Step { command, ..self.python_step(&[]) }
     }
 
     fn shadowed(&self, outcome: &Outcome) -> Vec<(String, String)> {
@@ -258,6 +299,7 @@ impl Project for PythonProject {
         let added = start.edits.keys().filter(|path| self.layout.role(path) == Role::Test);
         let request = json!({
             "arguments": self.arguments.iter().cloned().chain(terse).chain(chosen).collect::<Vec<_>>(),
+            "django": self.django,
             "is_terse": start.is_terse,
             "test_files": self.test_modules.iter().chain(added).chain(&start.test_files).collect::<Vec<_>>(),
             "swappable": start.swappable,
@@ -265,17 +307,15 @@ impl Project for PythonProject {
             "written": written_modules(&start.edits).collect::<Vec<_>>(),
             "plan": plan,
         });
-        let step = self.environment.python_step(&[&format!("{}/runner/main.py", self.root)]);
-        Trial {
-            collect: collected(plan),
-            is_extra: plan.is_extra,
-            ..self.trial(with_request(&start.edits, Some(request)), vec![step])
-        }
+        let step = self.python_step(&[&format!("{}/runner/main.py", self.root)]);
+        Trial { collect: collected(plan), is_extra: plan.is_extra, ..self.trial(&start.edits, Some(request), step) }
     }
 
     fn test_fork(&self, edits: &Edits, plan: &Plan, time: Duration) -> Option<Fork> {
         let request = json!({ "swapped": edits.keys().collect::<Vec<_>>(), "plan": plan });
-        (!needs_rebuild(edits)).then(|| Fork {
+        // A runner's forks would share its services, and the connections that it opened to them.
+        let needs_own_start = !self.surroundings.services.is_empty() || self.surroundings.is_outdated_by(edits);
+        (!needs_rebuild(edits) && !needs_own_start).then(|| Fork {
             files: with_request(edits, Some(request)),
             collect: collected(plan),
             time,

@@ -18,6 +18,8 @@ const MOST_PROBED: usize = 36;
 const MOST_ENTRIES: usize = 3;
 const MOST_ATTACKED: usize = 5;
 const MOST_OTHERS: usize = 3;
+/// An adapter may start a server, and never return.
+const IDLE_SECONDS: f64 = 5.0;
 const LONGEST_EXPECTATION: usize = 160;
 
 #[derive(Clone)]
@@ -122,7 +124,8 @@ impl Lab<'_> {
         let nearest = self.targets.iter().filter(|own| own.distance == 0).map(|own| (own.first, own.last));
         let watch = Watch { functions: BTreeMap::from([(self.place.location().path, nearest.collect())]) };
         let start = Start { edits, test_files: vec![path.clone()], is_terse: true, ..Start::default() };
-        let logged = self.session.run_on_base(purpose, start, Plan { watch: Some(watch), ..Plan::default() })?;
+        let plan = Plan { watch: Some(watch), idle_seconds: Some(IDLE_SECONDS), ..Plan::default() };
+        let logged = self.session.run_on_base(purpose, start, plan)?;
         self.logs.push(logged.log);
         let mut by_id: BTreeMap<String, TestResult> =
             logged.run.results.into_iter().map(|own| (own.id.clone(), own)).collect();

@@ -169,7 +169,7 @@ pub fn show(subject: &Subject<'_>, green: Option<&Logged>) -> Result<Shown, Erro
             (Some(_), Some(after)) if after.passed() => answer.note(claim()),
             (Some(failure), Some(after)) if after.failure().is_some_and(|again| again.resembles(failure)) => {
                 let failed_before =
-                    is_old(after) && subject.session.baseline()?.plain.result(id).is_some_and(|old| !old.passed());
+                    is_old(after) && subject.baseline()?.plain.result(id).is_some_and(|old| !old.passed());
                 if failed_before || !shows_flaw(failure) {
                     answer.note(claim())
                 } else {
@@ -245,7 +245,7 @@ pub fn why_not_red(subject: &Subject<'_>, red: &Logged) -> Result<(NotReproduced
     } else if red.run.passed().next().is_some() {
         (NotReproduced::ProbesStopped, "the regression test passes on the base".to_owned(), red.output.clone())
     } else {
-        subject.session.baseline()?.started()?;
+        subject.baseline()?.started()?;
         (NotReproduced::NotReached, "no regression test runs on the base".to_owned(), red.output.clone())
     };
     Ok((reason, Claim::new(text, [red.log.clone()]).showing(excerpt)))

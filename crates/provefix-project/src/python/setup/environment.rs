@@ -15,7 +15,7 @@ use super::packages::{Choice, Packages};
 use super::plan::{Plan, Tier};
 use super::recipe::{Recipe, source_folders};
 use super::requirement::{Requirement, normalise};
-use super::strings;
+use super::{monorepo, strings};
 use crate::{Config, Error, Result};
 
 const BUILD_JOB: &str = "setup/build.json";
@@ -44,7 +44,7 @@ pub struct Environment {
     pub(super) graph: Graph,
     pub(super) packages: Packages,
     pub(super) plan: Plan,
-    pub(super) config: Config,
+    pub(crate) config: Config,
     declarations: OnceLock<Declarations>,
 }
 
@@ -62,11 +62,17 @@ struct Built {
 impl Environment {
     /// Starts no process when every layer is cached.
     pub fn prepare(executor: &dyn Executor, tree: &Tree, config: &Config, progress: &dyn Fn(&str)) -> Result<Self> {
-        let manifest = Manifest::read(tree)?;
-        let plan = Plan::detect(&manifest, &config.python)?;
+        let folder = config.python.project.as_deref();
+        let described = folder.map_or_else(|| Ok(tree.clone()), |folder| monorepo::manifests(tree, folder))?;
+        let manifest = Manifest::read(&described)?;
+        let plan = match folder {
+            Some(folder) => monorepo::plan(tree, folder, &manifest, &config.python)?,
+            None => Plan::detect(&manifest, &config.python)?,
+        };
         let recipe = Recipe::detect(&manifest, &config.python);
         let left_out = |line| format!("Left out the requirement line `{line}`.");
-        let mut notes = plan.set.left_out.iter().map(left_out).collect();
+        let mut notes: Vec<_> = plan.set.left_out.iter().map(left_out).collect();
+        notes.extend(folder.map(|folder| format!("The suite is that of `{folder}`, and not those of its siblings.")));
         let layers = Layers::new(executor, &manifest, config, &mut notes)?;
 
         progress(&format!("preparing the project for Python {}", layers.interpreter.version()));

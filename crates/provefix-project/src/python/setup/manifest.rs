@@ -24,12 +24,17 @@ pub struct Manifest<'a> {
 
 impl<'a> Manifest<'a> {
     pub fn read(tree: &'a Tree) -> Result<Self> {
+        Self::read_in(tree, "")
+    }
+
+    /// `folder` is empty, or ends in a slash.
+    pub fn read_in(tree: &'a Tree, folder: &str) -> Result<Self> {
         Ok(Self {
             tree,
-            pyproject: read_toml(tree, "pyproject.toml")?,
-            setup_cfg: parse_ini(read_text(tree, "setup.cfg")?),
-            setup_py: read_text(tree, "setup.py")?,
-            package_info: read_text(tree, "PKG-INFO")?,
+            pyproject: read_toml(tree, &format!("{folder}pyproject.toml"))?,
+            setup_cfg: parse_ini(read_text(tree, &format!("{folder}setup.cfg"))?),
+            setup_py: read_text(tree, &format!("{folder}setup.py"))?,
+            package_info: read_text(tree, &format!("{folder}PKG-INFO"))?,
         })
     }
 

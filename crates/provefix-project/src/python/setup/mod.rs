@@ -11,6 +11,7 @@ mod interpreter;
 mod layers;
 mod locks;
 mod manifest;
+mod monorepo;
 mod oldest;
 mod packages;
 mod plan;

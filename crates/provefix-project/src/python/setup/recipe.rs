@@ -41,7 +41,10 @@ impl Recipe {
         let backend = manifest.text("build-system.build-backend");
         let backend = backend.unwrap_or_else(|| "setuptools.build_meta:__legacy__".to_owned());
         let switched_off = |key| manifest.get(key).and_then(Value::as_bool) == Some(false);
-        let wanted = config.install && !switched_off("tool.uv.package") && !switched_off("tool.poetry.package-mode");
+        let wanted = config.install
+            && config.project.is_none()
+            && !switched_off("tool.uv.package")
+            && !switched_off("tool.poetry.package-mode");
         let is_package = manifest.has_setup_script() || manifest.get("build-system").is_some();
         let builds = wanted && (is_package || manifest.get("project").is_some());
         // `poetry init` writes a build system for every project.

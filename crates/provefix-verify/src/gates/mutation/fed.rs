@@ -71,7 +71,7 @@ pub fn judge(study: &Study<'_>, feeder: &Feeder<'_>, pool: &Pool) -> Result<Answ
 }
 
 fn trial(study: &Study<'_>, feeder: &Feeder<'_>, pool: &Pool, fault: &Fault<'_>) -> Result<(Fate, Source), Error> {
-    let (subject, project, baseline) = (study.subject, feeder.session.base, feeder.session.baseline()?);
+    let (subject, project, baseline) = (study.subject, feeder.session.base, study.subject.baseline()?);
     let is_quick = baseline.plain.results.iter().map(|test| test.seconds).sum::<f64>() < LONGEST_SUITE_SECONDS;
     let tests = || study.reds().map(|case| &case.green).chain(baseline.plain.passed().filter(|_| is_quick));
     let mut edits = subject.regression.start(feeder.tapped(Side::Patch)).edits;

@@ -22,7 +22,7 @@ const MOST_RETRIED: usize = 20;
 const ROUNDS: usize = 4;
 
 pub fn judge(subject: &Subject<'_>) -> Result<Answer, Error> {
-    let baseline = subject.session.baseline()?;
+    let baseline = subject.baseline()?;
     let (mut answer, steady) = survey(subject, &baseline);
     if steady.is_empty() {
         return Ok(answer);
@@ -85,6 +85,8 @@ pub fn judge(subject: &Subject<'_>) -> Result<Answer, Error> {
     );
     let failing = baseline.plain.results.iter().filter(|test| test.failure().is_some()).count();
     let summary = if failing == 0 { summary } else { format!("{summary}; {failing} failed on the base already") };
+    let scope = subject.part.description.as_ref().map(|part| format!("; only {part} were run"));
+    let summary = summary + &scope.unwrap_or_default();
     answer.prove(Claim::new(&summary, [baseline.log.clone()].into_iter().chain(logs)));
     Ok(answer.summarised(summary))
 }
@@ -133,7 +135,10 @@ fn survey<'a>(subject: &Subject<'_>, baseline: &'a Baseline) -> (Answer, BTreeMa
             unrun + unloaded
         );
         let text = if before.collected.is_empty() && excused.is_empty() {
-            "the project has no tests that run".to_owned()
+            let part = subject.part.description.as_ref();
+            part.map_or("the project has no tests that run".to_owned(), |part| {
+                format!("the scope, {part}, holds no test")
+            })
         } else {
             text
         };
@@ -167,6 +172,7 @@ impl<'a> Suite<'a> {
             edits.extend(subject.regression.edits.clone().into_iter().filter(|_| session.allows("test-edits")));
         }
         let plan = Plan {
+            within: subject.part.within.clone(),
             canary: patched.then(|| session.canary()),
             cpu_seconds_by_test: self
                 .steady
@@ -175,7 +181,7 @@ impl<'a> Suite<'a> {
                 .collect(),
             ..session.patient(plan)
         };
-        let seconds: f64 = session.baseline()?.plain.results.iter().map(|test| test.seconds).sum();
+        let seconds: f64 = subject.baseline()?.plain.results.iter().map(|test| test.seconds).sum();
         let start = Start { edits, test_files, ..Start::default() };
         let bench = if patched { subject.on_patch(start) } else { subject.on_base("base", start) };
         bench.cold(purpose, &plan, Some(std::time::Duration::from_secs_f64(seconds * 5.0)))
@@ -228,7 +234,7 @@ impl<'a> Suite<'a> {
     /// The lost tests with the others of their shards. Where the patch's code is known not to run in them, only the
     /// others that do run it can have changed anything for them.
     fn with_predecessors(&self, lost: &[&str], shards: &[Shard]) -> Result<Vec<String>, Error> {
-        let (baseline, (_, affected)) = (self.subject.session.baseline()?, self.subject.affected());
+        let (baseline, (_, affected)) = (self.subject.baseline()?, self.subject.affected());
         let is_apart = |test: &&TestResult| !test.functions.is_empty() && test.functions.is_disjoint(&affected);
         let apart: BTreeSet<&str> = baseline.profiled.results.iter().filter(is_apart).map(|test| &*test.id).collect();
         let is_narrowed = !affected.is_empty() && lost.iter().all(|id| apart.contains(id));

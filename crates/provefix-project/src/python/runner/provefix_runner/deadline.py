@@ -10,6 +10,7 @@ from types import FrameType
 
 # Code that never returns to the interpreter takes no signal handler, so the kernel ends it this much later.
 GRACE_SECONDS = 3
+IDLE_SHARE = 0.02
 
 
 class Hang(BaseException):
@@ -17,8 +18,9 @@ class Hang(BaseException):
 
 
 class Deadline:
-    def __init__(self, seconds: float | None) -> None:
-        self.seconds = seconds
+    def __init__(self, seconds: float | None, idle_seconds: float | None) -> None:
+        self.seconds, self.idle_seconds = seconds, idle_seconds
+        self.used = process_time()
         self.armed = self.passed = False
 
     def __enter__(self) -> None:
@@ -27,12 +29,23 @@ class Deadline:
             signal.signal(signal.SIGPROF, self.interrupt)
             self.armed = True
             signal.setitimer(signal.ITIMER_PROF, self.seconds, 0.1)
+            if self.idle_seconds:
+                signal.signal(signal.SIGALRM, self.interrupt_if_idle)
+                signal.setitimer(signal.ITIMER_REAL, self.idle_seconds, self.idle_seconds)
 
     def __exit__(self, *_: object) -> None:
         if self.seconds is not None:
             self.armed = False
             signal.setitimer(signal.ITIMER_PROF, 0)
+            if self.idle_seconds:
+                signal.setitimer(signal.ITIMER_REAL, 0)
             limit_processor_time(None)
+
+    def interrupt_if_idle(self, number: int, frame: FrameType | None) -> None:
+        before, self.used = self.used, process_time()
+        if self.armed and self.idle_seconds and self.used - before < self.idle_seconds * IDLE_SHARE:
+            self.passed = True
+            raise Hang("it only waits")
 
     def interrupt(self, number: int, frame: FrameType | None) -> None:
         if self.armed:

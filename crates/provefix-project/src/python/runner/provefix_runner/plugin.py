@@ -23,6 +23,7 @@ from .coverage import Coverage
 from .deadline import Deadline
 from .folders import Folders
 from .hotswap import Swapper
+from .managed import Managed
 from .observer import Observer
 from .places import Places
 from .tap import Tap
@@ -41,6 +42,7 @@ class Runner:
         self.tap = Tap()
         self.observer: Observer | None = None
         self.swapper: Swapper | None = None
+        self.managed: Managed | None = None
         self.folders = Folders()
         self.swap: dict[str, Any] | None = None
         self.uncollected: dict[str, str] = {}
@@ -62,6 +64,8 @@ class Runner:
         early_config.known_args_namespace.cov_source = []
         if self.warm_descriptor is not None and self.request["forks_early"]:
             self.fork_early(int(self.warm_descriptor))
+        if self.request["django"]:
+            self.managed = Managed(**self.request["django"])
         yield
 
     def fork_early(self, descriptor: int) -> None:
@@ -79,6 +83,10 @@ class Runner:
     def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
         vars(config.option).update(numprocesses=0, dist="no", cov_source=[], maxfail=0, tbstyle="native")
         yield
+
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        if self.managed:
+            self.managed.sort(items)
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
@@ -119,6 +127,11 @@ class Runner:
     def run_tests(self, session: Any) -> None:
         plan = self.request["plan"]
         items = list(session.items)
+        if self.managed:
+            self.managed.create_databases(items)
+        if plan["within"] is not None:
+            starts = tuple(part + end for part in plan["within"] for end in ("/", "::", "["))
+            items = [item for item in items if f"{item.nodeid}::".startswith(starts)]
         if plan["select"] is not None:
             by_id = {item.nodeid: item for item in items}
             items = [by_id[name] for name in plan["select"] if name in by_id]
@@ -127,6 +140,9 @@ class Runner:
         if plan["canary"]:
             add_canary(items, plan["canary"])
         self.channel.send("collected", ids=[item.nodeid for item in items], uncollected=self.uncollected)
+        if plan["sample_seconds"]:
+            random.Random(0).shuffle(items)
+        end = perf_counter() + (plan["sample_seconds"] or float("inf"))
         # A fork is thrown away whole, so it need not wait for session fixtures to shut down.
         last = items[-1] if items and self.warm_descriptor is not None else None
         for item, following, swap in zip(items, [*items[1:], last], plan["swaps"] or [None] * len(items)):
@@ -134,7 +150,7 @@ class Runner:
             self.run_test(
                 item, following and following.parent if plan["watch"] or following is item else following, swap
             )
-            if self.result["hung"] and plan["stop"] != "never":
+            if (self.result["hung"] and plan["stop"] != "never") or perf_counter() > end:
                 break
             if self.result["failure"] and plan["stop"] == "at-failure":
                 break
@@ -165,7 +181,9 @@ class Runner:
         limit = plan["cpu_seconds_by_test"].get(item.nodeid, plan["cpu_seconds"])
         if self.hangs:
             limit = plan["cpu_seconds_after_hang_by_test"].get(item.nodeid, plan["cpu_seconds_after_hang"] or limit)
-        deadline, stack_limit = Deadline(limit), sys.getrecursionlimit()
+        # Once one test has only waited, others are likely to.
+        idle = plan["idle_seconds"] and plan["idle_seconds"] / (5 if self.hangs else 1)
+        deadline, stack_limit = Deadline(limit, idle), sys.getrecursionlimit()
         if plan["watch"]:
             self.folders.note(item)
             self.tap.begin(self.swap)

@@ -13,4 +13,5 @@ pub use agent::{Agent, Reply};
 pub use assignment::{Assignment, Objection, Remark, Round};
 pub use backend::Backend;
 pub use error::Error;
+pub use group::Group;
 pub use scratch::Scratch;

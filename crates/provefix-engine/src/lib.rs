@@ -33,6 +33,7 @@ pub use batch::{Batch, fix};
 pub use dataset::{Dataset, export_dataset, tuner};
 pub use doctor::{Diagnosis, doctor};
 pub use error::Error;
+pub use home::Home;
 pub use job::{Finished, Observer};
 pub use measure::{Measured, measure};
 pub use models::ModelChoice;

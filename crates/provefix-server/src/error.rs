@@ -1,5 +1,6 @@
 use std::io;
 use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
 
 use provefix_evidence::Hint;
 
@@ -19,6 +20,22 @@ pub enum Error {
     Input(#[source] io::Error),
     #[error("the replies of `provefix mcp` go to an agent, which may learn nothing from the fixed release")]
     Oracle,
+    #[error("cannot use {}", path.display())]
+    Io { path: PathBuf, source: io::Error },
+    #[error("cannot use the database of runs")]
+    Database(#[from] rusqlite::Error),
+    #[error("the database of runs has format {0}, which is newer than this provefix")]
+    NewerDatabase(u32),
+    #[error("another server uses {}", .0.display())]
+    DataInUse(PathBuf),
+    #[error("the queue is full: {0} runs wait")]
+    QueueFull(u32),
+}
+
+impl Error {
+    pub fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Io { path: path.to_owned(), source }
+    }
 }
 
 impl Hint for Error {
@@ -31,6 +48,10 @@ impl Hint for Error {
             Self::ShortToken(_) => "set a longer one, or unset it so that one is made",
             Self::Input(_) => "start `provefix mcp` from an MCP client, as a server on standard input and output",
             Self::Oracle => "leave out --oracle, and give it to `provefix verify` for the agent's final patch",
+            Self::Database(_) => "check that the disk has room, and that the --data folder is one that provefix made",
+            Self::NewerDatabase(_) => "upgrade provefix, or choose another --data folder",
+            Self::DataInUse(_) => "stop that server, or choose another --data folder",
+            Self::Io { .. } | Self::QueueFull(_) => return None,
         };
         Some(hint.to_owned())
     }

@@ -4,9 +4,11 @@ pub mod archive;
 mod error;
 mod guard;
 mod listener;
+mod log;
 pub mod mcp;
 pub mod patches;
 mod refusal;
+pub mod service;
 
 pub use error::Error;
 pub use guard::with_token;

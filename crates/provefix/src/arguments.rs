@@ -40,6 +40,8 @@ pub enum Command {
     Agents(crate::agents::Agents),
     #[command(flatten)]
     Models(crate::models::Models),
+    /// Serve the dashboard and the HTTP API on this machine
+    Serve(crate::serve::Serve),
     /// Fix a flaw in a small example application, or a real one in a published release
     Demo(crate::demo::Demo),
     /// Say whether this machine can run trials, and what to do if not

@@ -38,7 +38,7 @@ fn presets() -> impl Iterator<Item = (&'static str, &'static Dir<'static>)> {
     PRESETS.dirs().filter_map(|folder| Some((folder.path().to_str()?, folder)))
 }
 
-fn names() -> impl Iterator<Item = &'static str> {
+pub fn names() -> impl Iterator<Item = &'static str> {
     examples().map(|(name, ..)| name).chain(presets().map(|(name, _)| name))
 }
 

@@ -13,6 +13,7 @@ mod progress;
 mod reproduce;
 mod rows;
 mod scope;
+mod serve;
 mod table;
 mod terminal;
 
@@ -35,6 +36,7 @@ fn main() -> ExitCode {
         Command::Intake(command) => intake::run(command, terminal),
         Command::Agents(command) => Ok(agents::run(command, terminal)),
         Command::Models(command) => models::run(command, terminal),
+        Command::Serve(serve) => Ok(serve::run(serve, terminal)),
         Command::Demo(demo) => demo::run(demo, terminal),
         Command::Doctor => commands::doctor(terminal),
     };

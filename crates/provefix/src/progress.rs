@@ -1,5 +1,6 @@
-//! Live progress on standard error: a spinner on a terminal, and plain lines elsewhere.
+//! Live progress on standard error: a spinner on a terminal, and plain lines elsewhere. The service reads it from a file.
 
+use std::fs::File;
 use std::io::{IsTerminal, Write, stderr};
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,10 +8,16 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use provefix_engine::Observer;
 use provefix_evidence::Event;
+use provefix_server::service::EVENTS_VARIABLE;
+use serde_json::json;
 
 use crate::terminal::plain;
 
 pub fn with_progress<T>(job: impl FnOnce(Observer) -> T) -> T {
+    if let Some(file) = std::env::var_os(EVENTS_VARIABLE).and_then(|path| File::options().append(true).open(path).ok())
+    {
+        return job(Arc::new(move |event| drop((&file).write_all(format!("{}\n", json!(event)).as_bytes()))));
+    }
     if !stderr().is_terminal() {
         return job(Arc::new(|event| {
             if let Some(line) = describe(event) {

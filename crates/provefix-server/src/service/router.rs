@@ -1,0 +1,46 @@
+//! Which routes there are, and who may use them.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, Request};
+use axum::http::HeaderValue;
+use axum::http::header::{CACHE_CONTROL, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS, X_FRAME_OPTIONS};
+use axum::middleware::{Next, from_fn, map_request_with_state};
+use axum::response::Response;
+use axum::routing::get;
+use serde_json::json;
+
+use super::{Service, api, sign_in};
+use crate::log::log;
+use crate::refusal::LARGEST_BODY_MB;
+use crate::{Error, with_token};
+
+pub fn router(service: &Arc<Service>) -> Result<Router, Error> {
+    // These want the token, or the cookie of a browser that has signed in.
+    let closed = api::routes();
+    let open = Router::new().route(sign_in::PATH, get(sign_in::sign_in));
+
+    let closed = with_token(closed.with_state(Arc::clone(service)), &service.settings.token)?
+        .route_layer(map_request_with_state(Arc::clone(service), sign_in::accept_cookie));
+    let all = closed.merge(open.with_state(Arc::clone(service)));
+    Ok(all.layer(DefaultBodyLimit::max(LARGEST_BODY_MB << 20)).layer(from_fn(finish)))
+}
+
+/// The log leaves out the query, which may hold the token.
+async fn finish(request: Request, next: Next) -> Response {
+    let (started, method, path) = (Instant::now(), request.method().to_string(), request.uri().path().to_owned());
+    let mut response = next.run(request).await;
+    for (name, value) in [
+        (CACHE_CONTROL, "no-store"),
+        (REFERRER_POLICY, "same-origin"),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (X_FRAME_OPTIONS, "DENY"),
+    ] {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    let (status, milliseconds) = (response.status().as_u16(), started.elapsed().as_millis());
+    log("request", json!({ "method": method, "path": path, "status": status, "milliseconds": milliseconds }));
+    response
+}

@@ -11,6 +11,10 @@ pub enum Error {
     #[error(transparent)]
     Http(#[from] provefix_http::Error),
     #[error(transparent)]
+    Import(#[from] crate::ImportError),
+    #[error(transparent)]
+    PullRequest(#[from] crate::PullRequestError),
+    #[error(transparent)]
     Intake(#[from] provefix_intake::Error),
     #[error(transparent)]
     Model(#[from] provefix_model::Error),
@@ -101,6 +105,8 @@ impl Hint for Error {
             Self::Agent(error) => return error.hint(),
             Self::Evidence(error) => return error.hint(),
             Self::Http(error) => return error.hint(),
+            Self::Import(error) => return error.hint(),
+            Self::PullRequest(error) => return error.hint(),
             Self::Intake(error) => return error.hint(),
             Self::Model(error) => return error.hint(),
             Self::Project(error) => return error.hint(),

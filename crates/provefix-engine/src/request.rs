@@ -9,6 +9,8 @@ use crate::{Error, ModelChoice};
 #[derive(Clone, Debug, Default)]
 pub struct Request {
     pub directory: PathBuf,
+    /// Where the folder came from, if the user named an address or an archive.
+    pub imported: Option<crate::Imported>,
     pub config: Option<PathBuf>,
     pub artifacts: Option<PathBuf>,
     pub jobs: Option<usize>,

@@ -67,11 +67,12 @@ impl Workspace {
         let named = request.directory.canonicalize().map_err(Error::io(&request.directory))?;
         let (mut tree, base_commit) = take(&store, &named)?;
         let own = tree.read("target.toml").map_err(Error::io(&named.join("target.toml")))?;
-        let (mut config, notes) = Config::load(
+        let (mut config, mut notes) = Config::load(
             own.as_ref().map(|file| file.bytes.as_slice()),
             request.config.as_deref(),
             Some(&home.config),
         )?;
+        notes.extend(request.imported.iter().flat_map(|imported| imported.notes.clone()));
         config.allow_local |= request.allow_local;
         config.allow.extend(request.allow.iter().cloned());
         config.allow.sort();

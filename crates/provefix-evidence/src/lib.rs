@@ -32,6 +32,7 @@ pub use hint::{Hint, causes};
 pub use patch::{Patch, Replacement};
 pub use path::relative_path;
 pub use progress::{Progress, State};
+pub use render::summary;
 pub use report::{Attempt, FORMAT_VERSION, Inputs, Isolation, NotReproduced, Report, Verdict};
 pub use research::{Cited, Page, Research};
 pub use run::{Checked, Event, Excerpt, Origin, Record, Run, StoredRun, check, read_object};

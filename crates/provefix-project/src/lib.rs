@@ -1,6 +1,7 @@
 //! Detects, installs and tests projects.
 
 mod analysers;
+pub mod archive;
 pub mod c;
 mod command;
 mod config;

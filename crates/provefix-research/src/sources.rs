@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use provefix_http::{Error, Secret, Service};
+use provefix_github::GitHub;
+use provefix_http::{Client, Error, Secret, Service};
 
 /// Base addresses from the user's own configuration.
 #[derive(Clone, Debug, Default)]
@@ -37,10 +38,7 @@ impl Sources {
         Ok(Self {
             dumps,
             osv: service("OSV", addresses.osv, "https://api.osv.dev/v1")?,
-            github: service("GitHub", addresses.github, "https://api.github.com")?
-                .header("accept", "application/vnd.github+json")
-                .header("x-github-api-version", "2022-11-28")
-                .bearer(Secret::from_variable("GITHUB_TOKEN")),
+            github: GitHub::from_environment(addresses.github, Client::default())?.service().clone(),
             nvd: service("NVD", addresses.nvd, "https://services.nvd.nist.gov/rest/json")?
                 .secret_header("apiKey", Secret::from_variable("NVD_API_KEY")),
             tavily: Secret::from_variable("TAVILY_API_KEY").map(tavily).transpose()?,

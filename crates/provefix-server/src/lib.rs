@@ -1,7 +1,6 @@
 //! The listeners of provefix. Those on a socket bind to loopback, and want a token if they can run code.
 
-pub mod archive;
-mod error;
+pub mod error;
 mod guard;
 mod listener;
 mod log;

@@ -13,11 +13,11 @@ use provefix_agent::hermes::{LARGEST_ARCHIVE_MB, PATH, PatchRequest, PatchRespon
 use provefix_agent::{Backend, Reply, Scratch};
 use provefix_evidence::{Finding, Recipient};
 use provefix_http::Secret;
+use provefix_project::archive::{self, Limits};
 use provefix_sandbox::Store;
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
-use crate::archive::{self, Limits};
 use crate::{Error, Refusal, with_token};
 
 /// The archive grows by a third in base64, and the context comes on top.

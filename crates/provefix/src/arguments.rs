@@ -91,14 +91,22 @@ pub struct Fix {
     #[command(flatten)]
     pub old_code: crate::backport::OldCode,
     #[command(flatten)]
+    pub proposal: crate::deliver::Proposal,
+    #[command(flatten)]
     pub alerts: crate::alerts::AlertFlags,
 }
 
 #[derive(Args)]
 pub struct Job {
-    /// The project's folder [default: the current one, or that of a --config target.toml that sets project.root]
-    #[arg(short = 'C', value_name = "DIR")]
+    /// The project's folder, a git or GitHub URL[#REF], or an archive [default: the current folder, or that of a --config
+    /// target.toml that sets project.root]
+    #[arg(short = 'C', value_name = "DIR|URL")]
     directory: Option<PathBuf>,
+    /// The branch, tag or commit of the repository that -C names
+    #[arg(long = "ref", value_name = "REF")]
+    reference: Option<String>,
+    #[arg(skip)]
+    pub imported: Option<provefix_engine::Imported>,
     /// A finding.json, an OSV or NVD file, a SARIF file or a sanitizer's log
     #[arg(long, value_name = "FILE")]
     pub finding: Option<PathBuf>,
@@ -174,6 +182,15 @@ pub struct Check {
 }
 
 impl Job {
+    pub fn import(&mut self, with_history: bool) -> Result<(), provefix_engine::Error> {
+        if let Some(reference) = &self.reference {
+            self.directory = Some(provefix_engine::at_reference(&self.directory(), reference)?);
+        }
+        let http = self.network.client();
+        self.imported = crate::deliver::import(&mut self.directory, self.config.as_deref(), &http, with_history)?;
+        Ok(())
+    }
+
     pub fn directory(&self) -> PathBuf {
         self.directory.clone().unwrap_or_else(|| Request::default_directory(self.config.as_deref()))
     }
@@ -183,6 +200,7 @@ impl Job {
             directory: self.directory(),
             scope: self.scope.scope(),
             deadline: self.scope.deadline(),
+            imported: self.imported,
             config: self.config,
             allow: self.allow,
             finding: Finding { embargo: self.embargo || finding.embargo, ..finding },

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use provefix_engine::{Alerts, Backports, Error, PatchSource, Request};
+use provefix_engine::{Alerts, Backports, Destination, Error, ImportError, PatchSource, Request};
 use provefix_evidence::{Finding, Verdict};
 
 use crate::arguments::{Check, Fix, Verify};
@@ -15,7 +15,8 @@ pub fn exit_code(succeeded: bool) -> ExitCode {
     if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-pub fn verify(arguments: Verify, terminal: Terminal) -> Result<ExitCode, Error> {
+pub fn verify(mut arguments: Verify, terminal: Terminal) -> Result<ExitCode, Error> {
+    arguments.job.import(arguments.base.is_some())?;
     let finding = match &arguments.job.finding {
         Some(path) => Request::read_finding(path, &arguments.job.directory())?,
         None => Finding { cwe: arguments.cwe, advisory: arguments.advisory, ..Finding::default() },
@@ -31,7 +32,11 @@ pub fn verify(arguments: Verify, terminal: Terminal) -> Result<ExitCode, Error> 
     Ok(exit_code(unverified.is_none()))
 }
 
-pub fn fix(arguments: Fix, terminal: Terminal) -> Result<ExitCode, Error> {
+pub fn fix(mut arguments: Fix, terminal: Terminal) -> Result<ExitCode, Error> {
+    arguments.job.import(arguments.old_code.from_commit.is_some())?;
+    if arguments.apply && arguments.job.imported.is_some() {
+        return Err(ImportError::NothingToApplyTo.into());
+    }
     let (file, directory) = (arguments.job.finding.as_deref(), arguments.job.directory());
     let alerts = Alerts::read(file, &arguments.what, &directory, &arguments.alerts.filter())?;
     let only_estimates = arguments.job.scope.estimate;
@@ -50,18 +55,23 @@ pub fn fix(arguments: Fix, terminal: Terminal) -> Result<ExitCode, Error> {
     } else if arguments.old_code.keep_version {
         return onto_pinned(&request, findings, output, terminal);
     }
+    let proposal = arguments.proposal;
+    let destination = proposal.pr.then(|| Destination::find(&request, &findings, proposal.pr_base)).transpose()?;
     let batch = with_progress(|observer| provefix_engine::fix(&request, findings, arguments.at, observer))?;
     arguments.alerts.write_back(&batch.sorted())?;
-    if batch.fix.is_empty() && (arguments.apply || arguments.output.is_some()) {
+    if batch.fix.is_empty() && (arguments.apply || arguments.output.is_some() || proposal.pr) {
         terminal.aside(NOTHING_WRITTEN);
     }
     if let Some(path) = arguments.output.filter(|_| !batch.fix.is_empty()) {
         std::fs::write(&path, batch.fix.to_patch()).map_err(Error::io(&path))?;
     }
+    let propose =
+        |own: Destination| with_progress(|observer| own.propose(&request, &batch, proposal.disclose, observer));
+    let pull_request = destination.map(propose).transpose()?.flatten();
     if arguments.apply && !batch.fix.is_empty() {
         batch.fix.then(&batch.tests).apply_to(&batch.leading().directory)?;
     }
-    terminal.batch(&batch, &alerts);
+    terminal.proposed(&batch, &alerts, pull_request.as_ref());
     Ok(exit_code(batch.succeeded()))
 }
 

@@ -5,6 +5,7 @@ mod alerts;
 mod arguments;
 mod backport;
 mod commands;
+mod deliver;
 mod demo;
 mod intake;
 mod models;

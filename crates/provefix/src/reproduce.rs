@@ -19,8 +19,8 @@ use crate::terminal::Terminal;
 #[command(after_help = "Exit codes: 0 the flaw shows somewhere, 1 it does not, 2 an error.\n\nExample:
   provefix reproduce --script poc.py --vulnerable-when exit=0 --ref main --ref 1.2.0")]
 pub struct Reproduce {
-    /// The project's folder [default: the current one]
-    #[arg(short = 'C', value_name = "DIR")]
+    /// The project's folder, a git or GitHub URL[#REF], or an archive [default: the current folder]
+    #[arg(short = 'C', value_name = "DIR|URL")]
     directory: Option<PathBuf>,
     /// A test that fails while the flaw is there, placed at DEST in the tree; may be repeated
     #[arg(long = "test", value_name = "FILE[:DEST]")]
@@ -36,8 +36,8 @@ pub struct Reproduce {
     /// Settings to use in place of the project's target.toml
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// Changes nothing, since this command calls no advisory, model or GitHub service
-    #[arg(long, hide = true)]
+    /// Fetch no repository; dependencies still install
+    #[arg(long)]
     offline: bool,
     #[command(flatten)]
     machine: Machine,
@@ -59,8 +59,11 @@ impl ScriptFlags {
     }
 }
 
-pub fn run(arguments: Reproduce, terminal: Terminal) -> Result<ExitCode, Error> {
+pub fn run(mut arguments: Reproduce, terminal: Terminal) -> Result<ExitCode, Error> {
+    let http = crate::network::Network { offline: arguments.offline, ..Default::default() }.client();
+    let with_history = !arguments.references.is_empty();
     let request = Request {
+        imported: crate::deliver::import(&mut arguments.directory, arguments.config.as_deref(), &http, with_history)?,
         directory: arguments.directory.unwrap_or_else(|| Request::default_directory(arguments.config.as_deref())),
         config: arguments.config,
         tests: arguments.tests.iter().map(|text| TestFile::parse(text)).collect(),

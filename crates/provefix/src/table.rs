@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use console::{Alignment, pad_str};
-use provefix_engine::{Alerts, Batch, Finished};
+use provefix_engine::{Alerts, Batch, Finished, PullRequest};
 use provefix_evidence::{Finding, Verdict};
 use serde_json::{Value, json};
 
@@ -12,6 +12,18 @@ use crate::terminal::{Terminal, as_json, coloured_verdict, diff, plain};
 
 impl Terminal {
     pub fn batch(self, batch: &Batch, alerts: &Alerts) {
+        self.proposed(batch, alerts, None);
+    }
+
+    pub fn proposed(self, batch: &Batch, alerts: &Alerts, pull_request: Option<&PullRequest>) {
+        self.findings(batch, alerts, pull_request);
+        if let Some(own) = pull_request.filter(|_| !self.json) {
+            let what = if own.created { "opened a draft" } else { "already proposed" };
+            self.print(Value::default, || vec![format!("{what}: {}", plain(&own.html_url))]);
+        }
+    }
+
+    fn findings(self, batch: &Batch, alerts: &Alerts, pull_request: Option<&PullRequest>) {
         let (leading, sorted) = (batch.leading(), batch.sorted());
         if sorted.len() == 1 && !self.json {
             let is_proposed = matches!(leading.report.verdict, Verdict::Verified | Verdict::Plausible);
@@ -26,6 +38,7 @@ impl Terminal {
                 row
             });
             value["results"] = rows.collect();
+            value["pull_request"] = json!(pull_request);
             value["untried"] = json!(batch.untried);
             value["combined"] =
                 json!(batch.combined.as_ref().map(|own| row("finding", json!(own.report.finding), own)));

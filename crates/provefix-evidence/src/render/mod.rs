@@ -2,8 +2,10 @@
 
 mod gates;
 mod markdown;
+mod summary;
 
 use markdown::{block, cell, code, inline};
+pub use summary::summary;
 
 use crate::run::layout::{CHECKSUMS, CONFIGURATION, PATCH, REPORT, TESTS_PATCH};
 use crate::run::support::Holdings;

@@ -3,6 +3,7 @@
 mod imports;
 mod insertions;
 mod pick;
+mod remote;
 
 use std::collections::BTreeSet;
 use std::io::{Seek, Write};
@@ -10,6 +11,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 pub use self::pick::{ONTO, Pick};
+pub use self::remote::{Listing, Position, Remote, Wanted};
 use crate::{Error, Result};
 
 /// Set when the caller is itself a git hook, and would point every command at the caller's repository.

@@ -78,7 +78,7 @@ impl Case {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_provefix"));
         command.args(arguments).current_dir(&self.folder.0).env_remove("CLICOLOR_FORCE");
-        command.env_remove("TAVILY_API_KEY").env_remove("PROVEFIX_ADVISORIES");
+        command.env_remove("TAVILY_API_KEY").env_remove("PROVEFIX_ADVISORIES").env_remove("GITHUB_TOKEN");
         command.env("PROVEFIX_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("e2e"));
         command
     }

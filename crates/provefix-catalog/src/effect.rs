@@ -12,6 +12,8 @@ pub enum Effect {
     Sql,
     Markup,
     NewLine,
+    Field,
+    Prototype,
     Stall,
     Overflow,
 }
@@ -27,6 +29,8 @@ pub struct Trace<'a> {
     /// The types and the messages of errors that came out of it.
     pub errors: Vec<&'a str>,
     pub hung: bool,
+    /// A prototype that all objects of a kind share gained a key that the input names.
+    pub polluted: bool,
 }
 
 impl Effect {
@@ -44,6 +48,8 @@ impl Effect {
             }
             Self::Markup => returned(&|text| markup::injects(text, word)),
             Self::NewLine => returned(&|text| ['\r', '\n'].iter().any(|end| text.contains(&format!("{end}{word}:")))),
+            Self::Field => returned(&|text| has_field(text, word)),
+            Self::Prototype => trace.polluted,
             Self::Stall => trace.hung,
             Self::Overflow => trace.errors.contains(&"RecursionError"),
         }
@@ -56,10 +62,20 @@ impl Effect {
             Self::Sql => "it runs as SQL",
             Self::Markup => "it becomes markup of its own",
             Self::NewLine => "it starts a line of its own",
+            Self::Field => "it becomes a field of its own",
+            Self::Prototype => "it changes a prototype that all objects share",
             Self::Stall => "it stalls the process",
             Self::Overflow => "it overflows the stack",
         }
     }
+}
+
+/// Whether `word` starts a field of a list with semicolons, outside any quotes, and the list has more than the probe.
+fn has_field(text: &str, word: &str) -> bool {
+    text.split_once(&format!("{word}=1")).is_some_and(|(before, after)| {
+        let is_bare = before.replace("\\\"", "").matches('"').count() % 2 == 0;
+        before.trim_end().ends_with(';') && !before.contains("\\;") && is_bare && [before, after].concat().contains('=')
+    })
 }
 
 /// Whether `text` is a query that calls `word` outside any quotes, whether or not backslashes escape.
@@ -85,7 +101,13 @@ fn calls_in_sql(text: &str, word: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::calls_in_sql;
+    use super::{calls_in_sql, has_field};
+
+    #[test]
+    fn a_field_counts_only_outside_quotes_in_a_list() {
+        assert!(has_field("a=b; Path=x; w=1", "w") && has_field("x;w=1=v", "w"));
+        assert!(!has_field("x; w=1", "w") && !has_field("a=\"x; w=1\"", "w") && !has_field("a=x%3B%20w=1", "w"));
+    }
 
     #[test]
     fn a_call_counts_only_outside_quotes_in_a_query() {

@@ -1,10 +1,17 @@
 //! Harmless inputs close to a legitimate one.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::class::matches;
-use crate::shape::{numbers, replaced, words};
+use crate::shape::{numbers, pattern, replaced, words};
 use crate::{ArchiveKind, Material, Probe};
 
 const CONTROL: &str = "the control";
+
+pattern!(HOST_NAME, r"^\.?([a-z0-9-]+\.)+(com|org|net|io|dev|example|test|local|localhost)$");
+pattern!(OUTSIDE_HOST_NAME, r"[^A-Za-z0-9.-]|[^.]{64}");
 
 /// How sure it is that a fix has to treat an input as before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,6 +52,9 @@ pub fn near_misses(input: &[u8], hostile: &[&[u8]], material: &Material<'_>) -> 
     let is_hostile = |part: &str| hostile.iter().any(|input| String::from_utf8_lossy(input).contains(part));
     let mut found = Vec::new();
     let mut add = |technique: &str, legitimacy, data: String, literal: Option<&String>| {
+        // A fix may hold a host's name to the rules for those.
+        let is_no_host = HOST_NAME.is_match(text) && OUTSIDE_HOST_NAME.is_match(&data);
+        let legitimacy = if is_no_host { Legitimacy::Unusual } else { legitimacy };
         let (probe, is_control) = (Probe::new(technique, data), technique.starts_with(CONTROL));
         found.push(NearMiss { probe, legitimacy, literal: literal.cloned(), is_control });
     };

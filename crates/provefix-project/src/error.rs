@@ -52,6 +52,15 @@ pub enum Error {
     #[error("the project's dependencies do not install:\n{log}")]
     Dependencies { log: String },
 
+    #[error("Node is not on the PATH")]
+    NoNode,
+
+    #[error("cannot read {file}: {message}")]
+    PackageManifest { file: String, message: String },
+
+    #[error("the project's dependencies do not install:\n{log}")]
+    NodeDependencies { log: String },
+
     #[error("cannot ask the package index about {name}:\n{log}")]
     Index { name: String, log: String },
 
@@ -135,6 +144,11 @@ impl Hint for Error {
             Self::NoVirtualEnvironment { .. } => "install uv, or Python's venv module (python3-venv on Debian)",
             Self::Dependencies { .. } => {
                 "check your package index settings, or choose `python.version` and `python.requirements` in target.toml"
+            }
+            Self::NoNode => "install Node 20 or later with npm, and put its own folder on the PATH, not a shim's",
+            Self::PackageManifest { .. } => "correct the file: it has to be a JSON object",
+            Self::NodeDependencies { .. } => {
+                "check the registry settings in your own .npmrc; the project's is not read"
             }
             Self::Index { .. } => "check your package index settings",
             Self::Build { .. } => {

@@ -32,7 +32,6 @@ impl Host {
     }
 
     /// The user's proxy and certificate variables, for the one trial that downloads. They may hold credentials.
-    #[allow(dead_code)]
     pub fn connection(&self) -> BTreeMap<String, String> {
         let named = |name: &String| CONNECTION.contains(&name.to_uppercase().as_str());
         self.variables.clone().into_iter().filter(|(name, _)| named(name)).collect()

@@ -5,6 +5,7 @@ use provefix_sandbox::{Executor, Store, Tree};
 use serde::{Deserialize, Serialize};
 
 use crate::command::{CommandProject, Ecosystem};
+use crate::node::{NodeLayout, NodeProject};
 use crate::python::layout::PythonLayout;
 use crate::python::pytest::PythonProject;
 use crate::{Config, Error, Layout, Project, c};
@@ -15,11 +16,15 @@ pub enum Language {
     Python,
     /// C++ too.
     C,
+    /// TypeScript too.
+    JavaScript,
 }
 
 /// A manifest at the root claims a tree for its language. Of several, the one with the most code has it.
-const MANIFESTS: &[(Language, &[&str], &[&str])] =
-    &[(Language::Python, &["setup.py", "setup.cfg", "pyproject.toml"], &[".py"])];
+const MANIFESTS: &[(Language, &[&str], &[&str])] = &[
+    (Language::Python, &["setup.py", "setup.cfg", "pyproject.toml"], &[".py"]),
+    (Language::JavaScript, &["package.json"], &[".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx"]),
+];
 
 impl Language {
     fn by_manifest(tree: &Tree) -> Option<(Self, usize)> {
@@ -31,6 +36,7 @@ impl Language {
 
     pub(crate) fn named(name: &str) -> Option<Self> {
         match &*name.to_lowercase() {
+            "javascript" | "typescript" | "node" => Some(Self::JavaScript),
             "python" => Some(Self::Python),
             "c" | "c++" | "cpp" | "cxx" | "c/c++" => Some(Self::C),
             _ => None,
@@ -68,6 +74,7 @@ impl Language {
 
 pub fn detect_layout(tree: &Tree, config: &Config) -> Result<Box<dyn Layout>, Error> {
     Ok(match Language::of(tree, config)? {
+        Language::JavaScript => Box::new(NodeLayout),
         Language::Python => Box::new(PythonLayout::new(tree).with_home(&config.python)),
         Language::C => c::C.layout(tree, config),
     })
@@ -81,6 +88,7 @@ pub fn prepare(
     progress: &dyn Fn(&str),
 ) -> Result<Box<dyn Project>, Error> {
     Ok(match Language::of(tree, config)? {
+        Language::JavaScript => Box::new(NodeProject::prepare(executor, tree, config, progress)?),
         Language::Python => Box::new(PythonProject::prepare(executor, tree, config, progress)?),
         Language::C => {
             progress("Building the project");
@@ -99,6 +107,7 @@ pub fn download_release(
     config: &Config,
 ) -> Result<Tree, Error> {
     match Language::of(tree, config)? {
+        Language::JavaScript => crate::node::download_release(executor, store, tree, version, config),
         // C code may come as a Python package.
         Language::Python | Language::C => {
             crate::python::setup::download_release(executor, store, tree, version, config)

@@ -12,6 +12,7 @@ pub mod git;
 mod harness;
 mod host;
 mod language;
+pub mod node;
 mod paths;
 mod plan;
 mod project;

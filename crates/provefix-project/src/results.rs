@@ -170,7 +170,8 @@ pub struct Observed {
     /// The input to replace did come by.
     pub swapped: bool,
     pub calls: Vec<Call>,
-    /// What those calls did besides returning: `process`, `network`, `write`, `delete`, `permissions`, `environment`.
+    /// What those calls did besides returning: `process`, `network`, `write`, `delete`, `permissions`, `environment`,
+    /// `prototype`.
     pub effects: BTreeSet<String>,
     /// The real paths that they opened, listed or removed.
     pub opened: Vec<String>,

@@ -2,8 +2,10 @@
 
 mod c;
 mod edit;
+pub mod javascript;
 mod language;
 mod nodes;
+mod patterns;
 mod plain;
 mod prose;
 pub mod python;

@@ -22,6 +22,7 @@ impl Source {
         let text = text.into();
         let python = path.ends_with(".py").then_some(&Python as &'static dyn Language);
         let language = python.or_else(|| Some(C::of(path)?));
+        let language = language.or_else(|| Some(crate::javascript::JavaScript::of(path)?));
         let parsed = language.and_then(|language| {
             let mut parser = Parser::new();
             parser.set_language(&language.grammar()).ok()?;

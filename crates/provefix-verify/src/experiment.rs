@@ -169,6 +169,7 @@ impl Reading {
         let hung = failure.is_some_and(|failure| failure.kind == FailureKind::Hang);
         let mut trace =
             Trace { marker_exists: self.marker_exists, secret_touched: self.secret_touched, hung, ..Trace::default() };
+        trace.polluted = self.observed.effects.contains("prototype");
         let mut errors = Vec::from_iter(
             failure.filter(|failure| failure.kind == FailureKind::Exception).map(|failure| &failure.error),
         );

@@ -16,7 +16,7 @@ const TOOL_FOLDERS: [&str; 11] = [
     ".nox",
     ".eggs",
 ];
-const SECRET_FILES: [&str; 4] = [".env", ".git-credentials", ".netrc", ".pypirc"];
+const SECRET_FILES: [&str; 5] = [".env", ".git-credentials", ".netrc", ".npmrc", ".pypirc"];
 const EXAMPLE_ENDINGS: [&str; 4] = [".example", ".sample", ".template", ".dist"];
 
 /// The `paths` below `root` that belong in a snapshot.
@@ -46,6 +46,8 @@ pub fn is_excluded_folder(folder: &Path) -> bool {
     let holds = |names: [&str; 2]| names.iter().any(|name| folder.join(name).exists());
     TOOL_FOLDERS.contains(&name.as_ref())
         || holds(["pyvenv.cfg", "conda-meta"])
+        // One that no package manager made is a test's fixture.
+        || (name == "node_modules" && (holds([".package-lock.json", ".modules.yaml"]) || holds([".yarn-integrity", ".yarn-state.yml"])))
         || (name.starts_with("run_") && holds(["verification-report.json", "ledger.jsonl"]))
 }
 

@@ -1,14 +1,13 @@
 //! Small faults, each of which a good test of the code would notice.
 
 use std::ops::{Range, RangeInclusive};
-use std::sync::LazyLock;
 
-use regex::Regex;
 use tree_sitter::Node;
 
 use super::nodes::{
     asks_runtime, field, is_import, is_inert, is_message, line_of, lines_of, parts, string_value, text_of, visit,
 };
+use crate::patterns::faulty_patterns;
 use crate::{Mutant, MutantKind, Switch};
 
 const OPPOSITES: [(&str, &str); 12] = [
@@ -25,12 +24,6 @@ const OPPOSITES: [(&str, &str); 12] = [
     ("+=", "-="),
     ("-=", "+="),
 ];
-/// Faults of a regular expression, as pattern and replacement. Each applies at its last place.
-static PATTERN_FAULTS: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
-    [(r"(\$|\\Z)$", ""), (r"\[\^", "["), (r"([\])]|\\[wdsS])[+*]", "$1"), (r"\\s", " "), (r"\|[^|()\[\]]+(\)|$)", "$1")]
-        .map(|(pattern, replacement)| (Regex::new(pattern).expect("the pattern is valid"), replacement))
-        .into()
-});
 
 pub fn mutants(root: Node<'_>, text: &[u8], wanted: &dyn Fn(RangeInclusive<u32>) -> bool) -> Vec<Mutant> {
     let mut maker = Maker { text, found: Vec::new() };
@@ -204,12 +197,8 @@ impl Maker<'_> {
         self.add(MutantKind::Literal, node, format!("{open}XX{content}{close}"), node.byte_range());
         let callee = node.parent().and_then(|list| field(list.parent()?, "function"));
         if open.contains(['r', 'R']) || callee.is_some_and(|callee| text_of(callee, self.text).starts_with("re.")) {
-            for (fault, replacement) in PATTERN_FAULTS.iter() {
-                if let Some(place) = fault.find_iter(&content).last() {
-                    let (kept, rest) = content.split_at(place.start());
-                    let faulty = format!("{open}{kept}{}{close}", fault.replace(rest, *replacement));
-                    self.add(MutantKind::Pattern, node, faulty, node.byte_range());
-                }
+            for faulty in faulty_patterns(&content) {
+                self.add(MutantKind::Pattern, node, format!("{open}{faulty}{close}"), node.byte_range());
             }
         }
     }

@@ -18,6 +18,8 @@ missing_packages() {
     has cc || echo gcc
     cc -E -include stdio.h - </dev/null &>/dev/null || echo libc6-dev
     has git || echo git
+    has node || echo nodejs
+    has npm || echo npm
     python3 -c 'import ensurepip, venv' &>/dev/null || echo python3 python3-venv
     [[ -s /etc/ssl/certs/ca-certificates.crt ]] || ! has apt-get || echo ca-certificates
 }

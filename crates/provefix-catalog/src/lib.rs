@@ -3,6 +3,7 @@
 mod archive;
 mod class;
 mod effect;
+mod javascript;
 mod marks;
 mod markup;
 mod near_miss;
@@ -14,6 +15,7 @@ mod shape;
 pub use archive::{ArchiveKind, Member};
 pub use class::Class;
 pub use effect::{Effect, Trace};
+pub use javascript::{JavaScriptForm, JavaScriptRecipe, JavaScriptRule};
 pub use marks::Marks;
 pub use near_miss::{Legitimacy, NearMiss, near_misses};
 pub use probe::Probe;

@@ -9,7 +9,7 @@ use crate::python::places::Place;
 use crate::python::reproduce::{Reproduction, reproduce};
 use crate::python::rules::{Repair, repairs};
 use crate::scope::{Obstacle, places_of};
-use crate::{Brief, Proposal, Proposer, Search, search};
+use crate::{Brief, Proposal, Proposer, Search, javascript, search};
 
 const MOST_CANDIDATES: usize = 8;
 /// Of the places that one test runs, or one patch changes.
@@ -24,6 +24,9 @@ struct Rules<'a> {
 
 /// Asks `others`, and then the rules.
 pub fn repair(session: &Session<'_>, others: &[&dyn Proposer], brief: &Brief<'_>) -> Result<Search, Error> {
+    if javascript::applies(session) {
+        return javascript::repair(session, others, brief);
+    }
     let codebase = Codebase::new(session.base().tree(), session.base().layout());
     let ask = |shown, brief: &Brief<'_>| {
         search(session, &[others, &[&Rules { session, codebase: &codebase, shown }]].concat(), brief)
@@ -52,7 +55,15 @@ pub fn judge_with_own_test(
     mut candidate: Candidate,
     adapter: Option<&str>,
 ) -> Result<Search, Error> {
-    if !session.has_test_besides_script(&candidate.tests) || adapter.is_some() {
+    if javascript::applies(session) && !session.has_test(&candidate.tests) {
+        match javascript::catalog_test(session, Some(&candidate.fix))? {
+            Ok((tests, note)) => {
+                candidate.tests = tests.then(&candidate.tests);
+                candidate.notes.push(format!("The catalog wrote a test. {note}"));
+            }
+            Err(obstacle) => candidate.notes.push(format!("The catalog has no test: {}.", obstacle.claim.text)),
+        }
+    } else if !session.has_test_besides_script(&candidate.tests) || adapter.is_some() {
         let codebase = Codebase::new(session.base().tree(), session.base().layout());
         let places = places_of(&codebase, session.finding()).unwrap_or_default();
         let is_meant = |place: &&Place<'_>| {
@@ -81,6 +92,9 @@ pub(crate) fn catalog_test(
     session: &Session<'_>,
     adapter: Option<&str>,
 ) -> Result<Result<(ChangeSet, String), Obstacle>, Error> {
+    if javascript::applies(session) {
+        return javascript::catalog_test(session, None);
+    }
     let codebase = Codebase::new(session.base().tree(), session.base().layout());
     Ok(match places_of(&codebase, session.finding()) {
         Ok(places) => reproduce(session, &codebase, &places[0], adapter)?.map(|own| (own.tests, own.note)),

@@ -5,6 +5,7 @@ mod definitions;
 mod instrument;
 mod mutants;
 mod nodes;
+mod reading;
 mod statements;
 mod tokens;
 
@@ -13,6 +14,7 @@ use std::ops::RangeInclusive;
 use tree_sitter::Node;
 
 pub use self::instrument::instrumented;
+pub use self::reading::{Argument, Call, Piece, Store, calls, parameters_of, stores};
 use crate::language::Language;
 use crate::{Definition, Mutant, Statement, Token, Use};
 

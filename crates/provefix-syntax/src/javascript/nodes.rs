@@ -64,7 +64,7 @@ pub fn string_value(node: Node<'_>, text: &[u8]) -> Option<String> {
     matches!(node.kind(), "string" | "template_string").then(|| parts(node).into_iter().map(piece).collect())?
 }
 
-fn unescaped(escape: &str) -> String {
+pub fn unescaped(escape: &str) -> String {
     let code = escape
         .strip_prefix(['x', 'u'])
         .and_then(|digits| u32::from_str_radix(digits.trim_matches(['{', '}']), 16).ok());

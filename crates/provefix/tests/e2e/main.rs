@@ -27,6 +27,7 @@ mod interruption;
 mod isolation;
 mod long_suites;
 mod models;
+mod node;
 mod right_patches;
 mod scripts;
 mod services;

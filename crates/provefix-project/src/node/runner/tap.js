@@ -57,7 +57,8 @@ class Tap {
     const own = bytes.toString('latin1');
     if (own.replace(DRAWN, '') !== this.old.replace(DRAWN, '')) return bytes;
     const drawn = own.match(DRAWN) || [];
-    const anew = new Map((this.old.match(DRAWN) || []).map((word, index) => [word, drawn[index]]));
+    const anew = new Map();
+    this.old.match(DRAWN)?.forEach((word, index) => anew.set(word, drawn[index]));
     anew.forEach((now, first) => this.drifted.set(now, first));
     return Buffer.from(this.use().toString('latin1').replace(DRAWN, (word) => anew.get(word) || word), 'latin1');
   }

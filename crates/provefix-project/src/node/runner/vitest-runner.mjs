@@ -1,8 +1,10 @@
 // Vitest's own runner, which also chooses the tests and reports them.
 import { createRequire } from 'node:module';
+// @ts-ignore: it is the project's.
 import * as vitest from 'vitest';
 
 const harness = createRequire(import.meta.url)(process.env.PROVEFIX_HARNESS);
+// @ts-ignore: so is this.
 const Base = vitest['TestRunner'] || (await import('vitest/runners')).VitestTestRunner;
 const CANARY = 'a test that must fail';
 const turns = new Map();

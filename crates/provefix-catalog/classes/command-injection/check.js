@@ -1,0 +1,3 @@
+function assertHarmless(outcome, { marker }) {
+  assert.ok(!fs.existsSync(marker), 'the input ran as a command');
+}

@@ -79,8 +79,9 @@ impl Faults<'_> {
             && node.kind() != "export_statement"
             && !is_idle_exit(node, text)
         {
-            let body = ["consequence", "body"].iter().find_map(|name| field(node, name));
-            let subject = node.start_byte()..body.map_or(node.end_byte(), |body| body.start_byte());
+            // An old `if` with a new condition is no new step. Its hunk and its parts are tried by themselves.
+            let is_compound = ["consequence", "body"].iter().any(|name| field(node, name).is_some());
+            let subject = node.child(0).filter(|_| is_compound).unwrap_or(node).byte_range();
             self.put(MutantKind::Statement, node, ";", subject, None);
         }
         let operator = field(node, "operator").map_or("", |own| own.kind());

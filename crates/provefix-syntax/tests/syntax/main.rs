@@ -2,6 +2,7 @@
 
 mod abilities;
 mod c;
+mod javascript;
 mod meaning;
 mod programs;
 mod properties;

@@ -75,6 +75,12 @@ function enter(path, line, name, values, role) {
   return call;
 }
 
+function tapped(value) {
+  if (!state || isBusy) return value;
+  state.tap.isAnswering = state.entry !== null;
+  return unseen(() => state.tap.pass(value));
+}
+
 function leave(call) {
   if (call.state !== state) return;
   if (call.lines && typeof call.value === 'string' && state.built.size < 4 * MOST_CALLS) state.built.add(call.value);
@@ -149,6 +155,7 @@ function within({ data, file }, texts) {
 function observed({ tap, entering, reaching, built, lines, calls, spawned, effects, opened }) {
   const embedding = [...built].filter((text) => !reaching.has(text));
   const places = (input) => ({ enters: within(input, entering), reaches: within(input, reaching), embedded: within(input, embedding) });
+  const inputs = [...tap.noted.values()].map((input) => ({ ...input, ...places(input) }));
   return {
     complete: true,
     spawned,
@@ -157,7 +164,8 @@ function observed({ tap, entering, reaching, built, lines, calls, spawned, effec
     effects: [...effects],
     opened: [...opened].sort(),
     folders: unseen(folders.end),
-    inputs: [...tap.noted.values()].map((input) => ({ ...input, ...places(input) })),
+    // What the project hands to the test is no input, unless it goes back in.
+    inputs: inputs.filter(({ isAnswer, enters, reaches }) => !isAnswer || enters || reaches),
     lines: Object.fromEntries(Object.entries(lines).map(([path, ran]) => [path, [...ran]])),
   };
 }
@@ -172,7 +180,7 @@ function end() {
 
 hooks.enter = enter;
 if (watch) {
-  hooks.tap = (value) => (state && !isBusy ? unseen(() => state.tap.pass(value)) : value);
+  hooks.tap = tapped;
   folders.fixNames();
   require('./effects.js').listen(noteEffect);
 }

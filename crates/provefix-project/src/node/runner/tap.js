@@ -19,6 +19,8 @@ class Tap {
     this.swap = swap;
     this.old = swap && Buffer.from(swap.old, 'hex').toString('latin1');
     this.swapped = false;
+    // The project has called back into the test, as into a stand-in for a database.
+    this.isAnswering = false;
     this.noted = new Map();
     this.drifted = new Map();
   }
@@ -95,7 +97,8 @@ class Tap {
   note(binary, bytes, file) {
     if (this.swap || bytes.length === 0 || bytes.length > LARGEST_INPUT || this.noted.size >= MOST_INPUTS) return;
     const data = bytes.toString('hex');
-    this.noted.set(`${file} ${data}`, { binary, data, file });
+    const key = `${file} ${data}`;
+    this.noted.set(key, { binary, data, file, isAnswer: this.isAnswering && this.noted.get(key)?.isAnswer !== false });
   }
 }
 

@@ -4,7 +4,7 @@
 const fs = require('fs');
 const { dirname, join, relative, resolve } = require('path');
 const { gunzipSync } = require('zlib');
-const { manager, output, run } = require('./managers.js');
+const { manager, output, read, run } = require('./managers.js');
 const { all, edit, installed, manifestOf, members } = require('./packages.js');
 
 const [dependencies, project] = ['dependencies', 'project'].map((name) => join(dirname(__dirname), name));
@@ -79,6 +79,7 @@ const jobs = {
   /** Gives the manifests and the lock file after the moves. */
   upgrade({ moves }) {
     const own = manager();
+    const lockName = own.name === 'npm' && own.lock && JSON.parse(read(own.lock)).name;
     const ranges = members().map((member) => [member, manifestOf(member)]);
     const ask = (isExact) => {
       for (const [member, before] of ranges) {
@@ -95,6 +96,8 @@ const jobs = {
       ask(isExact);
       if (own.lock && !own.relock(isExact ? brought.map(({ name }) => name) : [])) throw new Error('the lock file cannot be updated');
     }
+    // npm names a project that has no name after its folder.
+    if (lockName) fs.writeFileSync(own.lock, read(own.lock).replace(/"name": ".*"/, () => `"name": ${JSON.stringify(lockName)}`));
     const paths = [...members().map((member) => join(member, 'package.json')), ...(own.lock ? [own.lock] : [])];
     return Object.fromEntries(paths.map((path) => [path, fs.readFileSync(path, 'utf8')]));
   },

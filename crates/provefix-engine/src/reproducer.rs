@@ -18,6 +18,10 @@ pub fn place_reproducer(request: &Request, workspace: &mut Workspace) -> Result<
         .clone()
         .map_or_else(|| bundled.map_or(Ok(None), bundled_reproducer), |file| Ok(Some(file)))?;
     let (config, tree) = (&mut workspace.config, &workspace.tree);
+    // A data race shows only to the detector.
+    if request.finding.cwe.is_some_and(|cwe| matches!(cwe.0, 362 | 366)) && tree.contains("go.mod") {
+        config.go.build_args.get_or_insert_with(|| vec!["-race".to_owned()]);
+    }
     let bytes = match &file {
         Some(file) => read_file(file)?,
         None if config.gates.reproduce_alone() => Vec::new(),

@@ -49,6 +49,10 @@ pub struct Config {
     pub surroundings: Surroundings,
     #[serde(skip_serializing_if = "Scope::is_whole")]
     pub scope: Scope,
+    #[serde(skip_serializing_if = "BuildConfig::is_empty")]
+    pub rust: BuildConfig,
+    #[serde(skip_serializing_if = "BuildConfig::is_empty")]
+    pub go: BuildConfig,
     #[serde(skip)]
     pub research: ResearchConfig,
     /// They stay out of a run folder, so that no rerun is sent to an endpoint.
@@ -99,6 +103,20 @@ pub struct CConfig {
     pub needs_target: bool,
 }
 
+/// For Rust and for Go.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BuildConfig {
+    /// Given to each command that builds.
+    pub build_args: Option<Vec<String>>,
+}
+
+impl BuildConfig {
+    fn is_empty(&self) -> bool {
+        self.build_args.is_none()
+    }
+}
+
 impl Default for PythonConfig {
     fn default() -> Self {
         Self {
@@ -134,6 +152,8 @@ impl Default for Config {
             c: CConfig::default(),
             surroundings: Surroundings::default(),
             scope: Scope::default(),
+            rust: BuildConfig::default(),
+            go: BuildConfig::default(),
             research: ResearchConfig::default(),
             models: provefix_model::Settings::default(),
             timeout_seconds: limits.time.as_secs(),
@@ -250,6 +270,8 @@ impl Config {
         set(&mut self.scope.select, verification.select);
         set(&mut self.scope.only_reaching, verification.only_reaching);
         set(&mut self.python.project, python.project.map(|folder| Some(folder.0)));
+        set(&mut self.rust, file.rust);
+        set(&mut self.go, file.go);
         set(&mut self.research, file.research);
         set(&mut self.failure_regex, reproduction.failure_regex.map(|pattern| Some(pattern.0)));
         set(&mut self.c.name, project.name.map(Some));

@@ -70,8 +70,11 @@ pub enum Error {
     #[error("the test runner cannot be set up:\n{log}")]
     Runner { log: String },
 
-    #[error("there is no Python, C or C++ source here")]
+    #[error("there is no project here in a language that provefix sets up by itself")]
     UnknownLanguage,
+
+    #[error("{0} is not installed")]
+    NoToolchain(&'static str),
 
     #[error("{0} only for C and C++")]
     OnlyForC(&'static str),
@@ -116,7 +119,10 @@ impl Hint for Error {
             Self::Io { .. } | Self::NotPatchable(_) | Self::Walk(_) | Self::UnsafePath(_) | Self::Runner { .. } => {
                 return None;
             }
-            Self::UnknownLanguage => "run provefix in the project's folder, or name that folder with -C",
+            Self::UnknownLanguage => {
+                "run provefix in the project's folder or name it with -C; for another language, give `tests` under `[gates]` in target.toml"
+            }
+            Self::NoToolchain(_) => "install it outside the project, and put its programs on PATH",
             Self::OnlyForC(_) => "give a Python project a test with --test, and set up its suite under `[python]`",
             Self::OtherRelease(_) => "it has to build with the base's settings and harness",
             Self::NoBuildSystem => "give the commands that build it as `build` under `[gates]` in target.toml",

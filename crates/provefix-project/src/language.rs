@@ -6,8 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::command::{CommandProject, Ecosystem};
 use crate::node::{NodeLayout, NodeProject};
+use crate::compiled::{self, CompiledProject};
+use crate::go::Go;
+use crate::other::Other;
 use crate::python::layout::PythonLayout;
 use crate::python::pytest::PythonProject;
+use crate::rust::Rust;
 use crate::{Config, Error, Layout, Project, c};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,12 +22,18 @@ pub enum Language {
     C,
     /// TypeScript too.
     JavaScript,
+    Rust,
+    Go,
+    /// Known only by the commands under `[gates]`.
+    Other,
 }
 
 /// A manifest at the root claims a tree for its language. Of several, the one with the most code has it.
 const MANIFESTS: &[(Language, &[&str], &[&str])] = &[
     (Language::Python, &["setup.py", "setup.cfg", "pyproject.toml"], &[".py"]),
     (Language::JavaScript, &["package.json"], &[".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx"]),
+    (Language::Rust, &["Cargo.toml"], &[".rs"]),
+    (Language::Go, &["go.mod"], &[".go"]),
 ];
 
 impl Language {
@@ -39,6 +49,9 @@ impl Language {
             "javascript" | "typescript" | "node" => Some(Self::JavaScript),
             "python" => Some(Self::Python),
             "c" | "c++" | "cpp" | "cxx" | "c/c++" => Some(Self::C),
+            "rust" => Some(Self::Rust),
+            "go" | "golang" => Some(Self::Go),
+            "other" => Some(Self::Other),
             _ => None,
         }
     }
@@ -51,6 +64,8 @@ impl Language {
         let is_package =
             claimed.is_some_and(|(language, files)| language == Self::Python || files >= native.max(python));
         match config.language {
+            None if config.gates.replace_runner() && native + python == 0 => Ok(Self::Other),
+            Some(Self::Rust | Self::Go) if config.gates.replace_runner() => Ok(Self::Other),
             Some(Self::Python) | None
                 if config.gates.replace_runner() && (native == 0 || config.language.is_some()) =>
             {
@@ -67,6 +82,9 @@ impl Language {
 
     /// A crashing input is for the C code of a tree, even if that is a Python package.
     pub fn for_bare_input(tree: &Tree, config: &Config) -> Result<Self, Error> {
+        if Self::of(tree, config).is_ok_and(|own| own == Self::Other) && !config.gates.reproducer.is_empty() {
+            return Ok(Self::Other);
+        }
         let fits = config.language.map_or_else(|| tree.paths().any(c::is_code), |language| language == Self::C);
         if fits { Ok(Self::C) } else { Err(Error::OnlyForC("a reproducer works")) }
     }
@@ -77,6 +95,9 @@ pub fn detect_layout(tree: &Tree, config: &Config) -> Result<Box<dyn Layout>, Er
         Language::JavaScript => Box::new(NodeLayout),
         Language::Python => Box::new(PythonLayout::new(tree).with_home(&config.python)),
         Language::C => c::C.layout(tree, config),
+        Language::Rust => Box::new(Rust),
+        Language::Go => Box::new(Go),
+        Language::Other => Other.layout(tree, config),
     })
 }
 
@@ -87,14 +108,18 @@ pub fn prepare(
     config: &Config,
     progress: &dyn Fn(&str),
 ) -> Result<Box<dyn Project>, Error> {
+    let by_commands = |ecosystem: &'static dyn Ecosystem| {
+        progress("Building the project");
+        let recipe = ecosystem.recipe(tree, config, executor.root())?;
+        CommandProject::prepare(ecosystem, executor, (tree, Edits::new()), config, recipe).map(Box::new)
+    };
     Ok(match Language::of(tree, config)? {
         Language::JavaScript => Box::new(NodeProject::prepare(executor, tree, config, progress)?),
         Language::Python => Box::new(PythonProject::prepare(executor, tree, config, progress)?),
-        Language::C => {
-            progress("Building the project");
-            let recipe = c::C.recipe(tree, config, executor.root())?;
-            Box::new(CommandProject::prepare(&c::C, executor, (tree, Edits::new()), config, recipe)?)
-        }
+        Language::C => by_commands(&c::C)?,
+        Language::Other => by_commands(&Other)?,
+        Language::Rust => Box::new(CompiledProject::prepare(&Rust, executor, tree, config, progress)?),
+        Language::Go => Box::new(CompiledProject::prepare(&Go, executor, tree, config, progress)?),
     })
 }
 
@@ -108,6 +133,9 @@ pub fn download_release(
 ) -> Result<Tree, Error> {
     match Language::of(tree, config)? {
         Language::JavaScript => crate::node::download_release(executor, store, tree, version, config),
+        Language::Rust => compiled::download_release(&Rust, (executor, store), tree, version, config),
+        Language::Go => compiled::download_release(&Go, (executor, store), tree, version, config),
+        Language::Other => Err(Error::Unnamed { version: version.to_owned() }),
         // C code may come as a Python package.
         Language::Python | Language::C => {
             crate::python::setup::download_release(executor, store, tree, version, config)

@@ -4,15 +4,18 @@ mod analysers;
 pub mod archive;
 pub mod c;
 mod command;
+mod compiled;
 mod config;
 mod dependencies;
 mod error;
 mod functions;
 pub mod git;
+mod go;
 mod harness;
 mod host;
 mod language;
 pub mod node;
+mod other;
 mod paths;
 mod plan;
 mod project;
@@ -20,6 +23,7 @@ pub mod python;
 mod release;
 mod results;
 mod scope;
+mod rust;
 mod script;
 mod snapshot;
 mod surroundings;
@@ -35,7 +39,7 @@ pub use language::{Language, detect_layout, download_release, prepare};
 pub use plan::{Plan, Start, Stop, Swap, Watch};
 pub use project::{Layout, Project, Role};
 pub use results::{
-    Call, CallResult, Ending, Failure, FailureKind, Frame, Input, Observed, Raised, TestResult, TestRun,
+    Call, CallResult, Ending, Failure, FailureKind, Form, Frame, Input, Observed, Raised, TestResult, TestRun,
 };
 pub use scope::{Reach, Scope, covers};
 pub use script::{Script, Symptom};

@@ -17,3 +17,8 @@ pattern!(
 pub fn name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
+
+/// With a closing slash, unless it is the root.
+pub fn folder(path: &str) -> &str {
+    &path[..path.rfind('/').map_or(0, |slash| slash + 1)]
+}

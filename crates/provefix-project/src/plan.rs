@@ -9,6 +9,8 @@ use serde::Serialize;
 #[derive(Clone, Debug, Default)]
 pub struct Start {
     pub edits: Edits,
+    /// Files of code with the tests that they are to have. Their code is that of `edits` or of the tree.
+    pub inline_tests: Edits,
     /// With none, the project's whole suite.
     pub test_files: Vec<String>,
     /// Source files that forks may replace.
@@ -47,6 +49,9 @@ pub struct Plan {
     pub watch: Option<Watch>,
     /// With a watch, one for each selected test, or none. A test may then be selected more than once.
     pub swaps: Vec<Swap>,
+    /// The selected tests are fuzz targets, and each is to search for this long.
+    #[serde(skip)]
+    pub fuzz_seconds: Option<u64>,
     /// Files to read back, relative to the executor's root.
     #[serde(skip)]
     pub collect: Vec<String>,

@@ -28,6 +28,16 @@ pub trait Layout: Send + Sync {
     /// Whether the runner can collect tests from this file.
     fn holds_tests(&self, path: &str) -> bool;
 
+    /// Where a new test goes, if the runner looks in only one place.
+    fn test_folder(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether a test function of this name can search for inputs. See [`Plan::fuzz_seconds`].
+    fn is_fuzz_target(&self, _function: &str) -> bool {
+        false
+    }
+
     /// Why this change to a manifest or a test's support file steers the runner, if it does.
     fn steers_runner(&self, change: &FileChange) -> Option<String>;
 
@@ -118,6 +128,16 @@ pub trait Project: Send + Sync {
     /// Where `path` was loaded from, if the run used another copy than the project's.
     fn stale_copy(&self, _path: &str, _run: &TestRun) -> Option<String> {
         None
+    }
+
+    /// Makes what a [`Self::test_trial`] with these arguments starts from, where tests have to be compiled.
+    fn build_tests(&self, _executor: &dyn Executor, _start: &Start, _plan: &Plan) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// A chance to build all at once the mutants that trials will ask for, each a path and its text on top of `start`.
+    fn build_mutants(&self, _executor: &dyn Executor, _start: &Start, _mutants: &[(&str, &[u8])]) -> Result<(), Error> {
+        Ok(())
     }
 
     fn test_trial(&self, start: &Start, plan: &Plan) -> Trial;

@@ -11,6 +11,13 @@ use crate::Functions;
 /// Sent by the kernel when a test outlasts its processor time in code that the runner cannot interrupt.
 pub(crate) const SIGXCPU: i32 = 24;
 
+/// What a shell adds to the number of the signal that ended its command.
+pub(crate) const SIGNALLED: i32 = 128;
+
+pub(crate) fn failure(kind: FailureKind, name: &str, message: impl Into<String>) -> Failure {
+    Failure { kind, error: Raised { types: vec![name.to_owned()], message: message.into(), ..Raised::default() } }
+}
+
 pub(crate) fn describe(end: End) -> String {
     match end {
         End::Exited(code) => format!("exit code {code}"),
@@ -128,6 +135,9 @@ pub struct Raised {
     /// What a sanitizer or the kernel said of a crash.
     #[serde(default)]
     pub crash: Option<Box<Finding>>,
+    /// It is a panic, which callers do not expect as they do an error.
+    #[serde(default)]
+    pub is_fatal: bool,
 }
 
 impl Raised {
@@ -210,4 +220,26 @@ pub struct Input {
     pub reaches: bool,
     /// That function made it part of a longer text, as of a query or a command.
     pub embedded: bool,
+    #[serde(default)]
+    pub form: Form,
+}
+
+/// What an input's data stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Form {
+    #[default]
+    Text,
+    /// Bytes that may be changed one by one.
+    Bytes,
+    /// An integer, in decimal digits.
+    Number,
+    /// What an iterator says of its length. A swap keeps its items.
+    Hint,
+}
+
+impl Input {
+    /// Whether any text can take its place.
+    pub fn takes_text(&self) -> bool {
+        matches!(self.form, Form::Text | Form::Bytes)
+    }
 }

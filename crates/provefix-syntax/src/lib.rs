@@ -1,8 +1,12 @@
 //! Reads source files: their definitions, tokens, abilities and mutants, and how two versions differ.
 
+mod braces;
 mod c;
 mod edit;
 pub mod javascript;
+mod go;
+mod hooks;
+mod inline_tests;
 mod language;
 mod nodes;
 mod patterns;
@@ -10,10 +14,12 @@ mod plain;
 mod prose;
 pub mod python;
 mod revision;
+mod rust;
 mod source;
 mod weakening;
 
 pub use edit::Edit;
+pub use hooks::{Hook, HookKind};
 pub use language::{Ability, Definition, DefinitionKind, Mutant, MutantKind, Statement, Switch, Token, TokenKind, Use};
 pub use revision::{Hunk, Revision};
 pub use source::Source;

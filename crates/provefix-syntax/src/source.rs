@@ -23,6 +23,7 @@ impl Source {
         let python = path.ends_with(".py").then_some(&Python as &'static dyn Language);
         let language = python.or_else(|| Some(C::of(path)?));
         let language = language.or_else(|| Some(crate::javascript::JavaScript::of(path)?));
+        let language = language.or_else(|| Some(crate::braces::Dialect::of(path)?));
         let parsed = language.and_then(|language| {
             let mut parser = Parser::new();
             parser.set_language(&language.grammar()).ok()?;

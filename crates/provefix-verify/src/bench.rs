@@ -56,6 +56,9 @@ impl<'a> Bench<'a> {
         if let Some(logged) = self.recall(purpose, plan)? {
             return Ok(logged);
         }
+        if !self.cancel.is_cancelled() {
+            self.project.build_tests(self.session.executor, &self.start, plan)?;
+        }
         let mut trial = self.project.test_trial(&self.start, plan);
         trial.limits.time = time.map_or(trial.limits.time, |time| trial.limits.time.min(time + START_UP));
         let outcome = self.session.executor.run_one(&trial, &self.cancel)?;
@@ -94,6 +97,11 @@ impl<'a> Bench<'a> {
         Ok(None)
     }
 
+    /// Announces the mutants that are to be run, each a path and its text.
+    pub fn expect(&self, mutants: &[(&str, &[u8])]) -> Result<(), Error> {
+        Ok(self.project.build_mutants(self.session.executor, &self.start, mutants)?)
+    }
+
     /// Starts one more runner, for the many runs that are to follow.
     pub fn prepare(&self) -> Result<(), Error> {
         let forks = self.project.test_fork(&Edits::new(), &Plan::default(), Duration::ZERO).is_some();
@@ -110,8 +118,8 @@ impl<'a> Bench<'a> {
     }
 
     fn key(&self, purpose: &str, plan: &Plan) -> Sha256 {
-        let edits =
-            self.start.edits.iter().map(|(path, file)| (path, file.as_ref().map(|file| Sha256::of(&file.bytes))));
+        let edits = self.start.edits.iter().chain(&self.start.inline_tests);
+        let edits = edits.map(|(path, file)| (path, file.as_ref().map(|file| Sha256::of(&file.bytes))));
         let Plan { select, functions, stop, profile, watch, swaps, cpu_seconds, within, .. } = plan;
         let (tree, asked) = (
             (self.project.id(), Vec::from_iter(edits), &self.start.test_files),

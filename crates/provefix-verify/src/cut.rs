@@ -12,7 +12,7 @@ use provefix_syntax::{DefinitionKind, Revision, TokenKind};
 use crate::bench::Bench;
 use crate::gates::reproducer::{hang_limit, red_plan, shows_flaw};
 use crate::session::read;
-use crate::subject::{Regression, revision};
+use crate::subject::{Regression, revision, split_inline_tests};
 use crate::{Error, Session, parallel};
 
 /// A hunk, by the number of its file and its number in that file.
@@ -66,13 +66,19 @@ pub fn cut_fix(session: &Session<'_>, tests: &ChangeSet) -> Result<Result<Vec<Cu
     let change = |path: &str| {
         Some(FileChange { path: path.to_owned(), before: read(old, path).ok()?, after: read(new, path).ok()? })
     };
-    let changes: Vec<FileChange> =
-        differing.filter(is_source).collect::<BTreeSet<_>>().into_iter().filter_map(change).collect();
+    let changes: Vec<FileChange> = differing
+        .filter(is_source)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .filter_map(change)
+        .map(|change| split_inline_tests(change).0)
+        .filter(|change| change.before != change.after)
+        .collect();
     let revisions = parallel::map(session.executor.jobs(), &changes, |change| Ok(revision(change)))?;
     let mut search = Search { jobs: session.executor.jobs(), bench, plan, time, changes, revisions };
 
     let crash = reds.iter().find_map(|test| Some((test.file.as_str(), flawed.result(&test.id)?.failure()?)));
-    let crash = crash.filter(|_| flawed.is_judged_outside);
+    let crash = crash.filter(|(_, failure)| flawed.is_judged_outside && failure.error.crash.is_some());
     if let Some(crash) = crash
         && let Some(cuts) = search.along_stack(session, regression.start(Edits::new()), crash)?
     {

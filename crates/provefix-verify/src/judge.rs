@@ -24,13 +24,22 @@ fn occasional(subject: &Subject<'_>) -> Vec<Gate> {
     let has_input = session.base.harness().is_some()
         && subject.regression.files.iter().any(|path| provefix_project::is_reproducer(path));
     let gates = [
-        (Gate::Refuzz, has_input || !commands.refuzz.is_empty()),
+        (Gate::Refuzz, has_input || has_fuzz_target(subject) || !commands.refuzz.is_empty()),
         (Gate::Rescan, session.finding.rule.is_some() || !commands.rescan.is_empty()),
         (Gate::Protocol, !commands.protocol.is_empty()),
         (Gate::Audit, session.auditor.is_some()),
     ];
     let is_demanded = |gate| session.settings.required_gates.iter().flatten().any(|demanded| demanded == gate);
     gates.iter().filter(|(gate, applies)| *applies || is_demanded(gate)).map(|(gate, _)| *gate).collect()
+}
+
+/// Whether the regression tests name a fuzz target: one of their functions, or the folder of a seed.
+fn has_fuzz_target(subject: &Subject<'_>) -> bool {
+    let is_target = |name: &str| subject.session.base.layout().is_fuzz_target(name);
+    subject.candidate.tests.files().iter().any(|change| {
+        let source = crate::subject::revision(change).after;
+        change.path.split('/').any(is_target) || source.functions().any(|function| is_target(&function.names.concat()))
+    })
 }
 
 #[derive(Clone)]
@@ -253,7 +262,7 @@ fn vary(study: &Study<'_>, sheet: &Sheet<'_>) -> Result<(), Error> {
                     (Answer::not_applicable("it varies a test's inputs, and the reproducer is no test"), Vec::new())
                 }
                 (Gate::Variants, _) => variants::judge(study)?,
-                (Gate::Refuzz, _) => (refuzz::judge(subject, fed.as_ref())?, Vec::new()),
+                (Gate::Refuzz, _) => (refuzz::judge(study, fed.as_ref())?, Vec::new()),
                 (Gate::Catalog, _) => catalog::judge(study)?,
                 (Gate::Behaviour, Some((feeder, pool))) => (responses::judge(feeder, pool)?, Vec::new()),
                 (Gate::Behaviour, None) => behaviour::judge(study)?,

@@ -12,7 +12,7 @@ use crate::bench::Bench;
 use crate::gates::reproducer::{Red, hang_limit};
 use crate::parallel::{self, spread};
 use crate::session::read;
-use crate::subject::Subject;
+use crate::subject::{Subject, has_inline_tests};
 
 const MOST_REDS: usize = 60;
 const MOST_CONTROLS: usize = 80;
@@ -122,10 +122,10 @@ impl<'a> Study<'a> {
         let files: BTreeSet<&String> = chosen.iter().map(|(_, test)| &test.file).collect();
         let tapped = tapped_files(subject, &files)?;
         let start = |fix: Edits, swappable| {
-            let mut edits = subject.regression.start(fix).edits;
-            edits.extend(tapped.clone());
+            let mut start = subject.regression.start(fix);
+            start.edits.extend(tapped.clone());
             let test_files = files.iter().map(|file| (*file).clone()).collect();
-            Start { edits, test_files, swappable, is_terse: true, ..Start::default() }
+            Start { test_files, swappable, is_terse: true, ..start }
         };
         let changed: Vec<String> = subject.sources.iter().map(|revision| revision.path().to_owned()).collect();
         let patch = subject.on_patch(start(subject.candidate.fix.edits(), changed));
@@ -189,7 +189,7 @@ impl<'a> Study<'a> {
     /// A legitimate test's inputs that go into the project, those that reach the changed code first.
     pub fn own_inputs<'c>(&self, case: &'c Case) -> Vec<&'c Input> {
         let mut inputs: Vec<&Input> =
-            case.observed.inputs.iter().filter(|input| input.enters || input.reaches).collect();
+            case.observed.inputs.iter().filter(|input| input.takes_text() && (input.enters || input.reaches)).collect();
         let in_reds =
             |input: &Input| self.reds().any(|red| red.observed.inputs.iter().any(|other| other.data == input.data));
         // Such a path differs from test to test, so it would crowd out the inputs that a caller chooses.
@@ -207,7 +207,7 @@ impl<'a> Study<'a> {
         };
         let mut inputs: Vec<&Input> =
             case.observed.inputs.iter().filter(|input| self.suspects(input) || input.enters || input.reaches).collect();
-        inputs.retain(|input| self.suspects(input) || !in_controls(input));
+        inputs.retain(|input| input.takes_text() && (self.suspects(input) || !in_controls(input)));
         inputs.sort_by_key(|input| {
             (
                 !self.suspects(input),
@@ -221,7 +221,7 @@ impl<'a> Study<'a> {
     }
 
     pub fn suspects(&self, input: &Input) -> bool {
-        self.class.is_some_and(|class| class.suspects(&input.data))
+        input.takes_text() && self.class.is_some_and(|class| class.suspects(&input.data))
     }
 
     pub fn material(&self) -> Material<'_> {
@@ -273,7 +273,9 @@ fn suite_tests<'b>(
     affected: &BTreeSet<Location>,
 ) -> Vec<&'b TestResult> {
     let layout = subject.session.base.layout();
-    let usable = || results.iter().filter(|test| test.passed() && layout.role(&test.file) == Role::Test);
+    let mut files: BTreeSet<&String> = results.iter().map(|test| &test.file).collect();
+    files.retain(|path| layout.role(path) == Role::Test || is_mixed(subject, path));
+    let usable = || results.iter().filter(|test| test.passed() && files.contains(&test.file));
     let covering: Vec<&TestResult> = usable().filter(|test| !test.functions.is_disjoint(affected)).collect();
     let mut by_file: BTreeMap<&String, (usize, usize)> = BTreeMap::new();
     for test in &covering {
@@ -307,9 +309,16 @@ fn suite_tests<'b>(
     chosen
 }
 
+/// Whether a file holds both code and tests.
+fn is_mixed(subject: &Subject<'_>, path: &str) -> bool {
+    let base = subject.session.base;
+    subject.regression.inline_tests.contains_key(path)
+        || has_inline_tests(base.layout(), path, base.tree().read(path).ok().flatten().as_ref())
+}
+
 fn tapped_files(subject: &Subject<'_>, files: &BTreeSet<&String>) -> Result<Edits, Error> {
     let mut tapped = Edits::new();
-    for path in files {
+    for path in files.iter().filter(|path| !is_mixed(subject, path)) {
         // A script's inputs are its own, and not those of the test that runs it.
         let path = subject.session.script_in(path).map_or(*path, |script| &script.path);
         let given = subject.regression.edits.get(path).cloned().flatten();

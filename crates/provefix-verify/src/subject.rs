@@ -20,8 +20,27 @@ const MOST_LITERALS: usize = 24;
 pub fn split_candidate(proposer: &str, patch: &ChangeSet, given: Vec<FileChange>, layout: &dyn Layout) -> Candidate {
     let own = patch.files().iter().filter(|change| given.iter().all(|test| test.path != change.path)).cloned();
     let (tests, fix): (Vec<_>, Vec<_>) = own.partition(|change| layout.role(&change.path) == Role::Test);
-    let tests = tests.into_iter().chain(given).collect();
+    let (fix, inline): (Vec<_>, Vec<_>) = fix.into_iter().map(split_inline_tests).unzip();
+    let tests = tests.into_iter().chain(inline.into_iter().flatten()).chain(given).collect();
     Candidate { proposer: proposer.to_owned(), fix: fix.into_iter().collect(), tests, notes: Vec::new() }
+}
+
+/// The change to a file's code, and that to the tests in it. Each applies to the base by itself.
+pub fn split_inline_tests(change: FileChange) -> (FileChange, Option<FileChange>) {
+    let (Some(old), Some(new)) = (&change.before, &change.after) else { return (change, None) };
+    let [before, after] = [old, new].map(|file| provefix_syntax::Source::parse(&change.path, &*file.bytes));
+    let with =
+        |bytes, file: &File| FileChange { after: Some(File { bytes, executable: file.executable }), ..change.clone() };
+    match before.with_tests_of(&after) {
+        tests if tests == old.bytes => (change, None),
+        tests => (with(after.with_tests_of(&before), new), Some(with(tests, old))),
+    }
+}
+
+/// Whether a file of the product has tests in it.
+pub fn has_inline_tests(layout: &dyn Layout, path: &str, file: Option<&File>) -> bool {
+    let has_some = |file: &File| !provefix_syntax::Source::parse(path, &*file.bytes).inline_tests().is_empty();
+    layout.role(path) == Role::Source && layout.holds_tests(path) && file.is_some_and(has_some)
 }
 
 pub fn revision(change: &FileChange) -> Revision {
@@ -32,6 +51,8 @@ pub fn revision(change: &FileChange) -> Revision {
 /// The regression tests of a candidate.
 pub struct Regression {
     pub edits: Edits,
+    /// See [`Start::inline_tests`].
+    pub inline_tests: Edits,
     /// With none, only test data changed, and the suite is what reads it.
     pub files: Vec<String>,
     /// In files that existed before, the test functions that are new or changed. With none, every test counts.
@@ -55,16 +76,28 @@ impl Regression {
         let functions = functions.collect::<Option<Vec<_>>>().unwrap_or_default().into_iter().flatten().collect();
         let is_new = |path: &&String| !session.base.tree().contains(path);
         let functions = if files.iter().all(is_new) { BTreeSet::new() } else { functions };
-        Self { edits: tests.edits(), files: files.into_iter().cloned().collect(), functions }
+        let is_inline = |change: &&FileChange| {
+            let has_some = |file: &Option<File>| has_inline_tests(layout, &change.path, file.as_ref());
+            change.before.is_some() && (has_some(&change.before) || has_some(&change.after))
+        };
+        let (inline, whole): (Vec<_>, Vec<_>) = tests.files().iter().partition(is_inline);
+        let [inline_tests, edits] =
+            [inline, whole].map(|changes| ChangeSet::from_iter(changes.into_iter().cloned()).edits());
+        Self { edits, inline_tests, files: files.into_iter().cloned().collect(), functions }
     }
 
     pub fn is_empty(&self) -> bool {
         self.edits.is_empty() && self.files.is_empty()
     }
 
+    pub fn changes(&self, path: &str) -> bool {
+        self.edits.contains_key(path) || self.inline_tests.contains_key(path)
+    }
+
     pub fn start(&self, fix: Edits) -> Start {
         Start {
             edits: fix.into_iter().chain(self.edits.clone()).collect(),
+            inline_tests: self.inline_tests.clone(),
             test_files: self.files.clone(),
             ..Start::default()
         }

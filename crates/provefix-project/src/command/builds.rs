@@ -127,11 +127,11 @@ fn code(edits: &Edits) -> Edits {
     edits.iter().filter(|(path, _)| !is_reproducer(path)).map(|(path, file)| (path.clone(), file.clone())).collect()
 }
 
-fn in_project(edits: Edits) -> impl Iterator<Item = (String, Option<provefix_evidence::File>)> {
+pub fn in_project(edits: Edits) -> impl Iterator<Item = (String, Option<provefix_evidence::File>)> {
     edits.into_iter().map(|(path, file)| (format!("project/{path}"), file))
 }
 
-fn key(trial: &Trial) -> Sha256 {
+pub fn key(trial: &Trial) -> Sha256 {
     let files = trial
         .files
         .iter()

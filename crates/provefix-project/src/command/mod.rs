@@ -15,7 +15,7 @@ use provefix_sandbox::{Executor, Outcome, Step, Tree, Trial};
 use regex::Regex;
 
 use self::builds::Builds;
-pub(crate) use self::builds::{failure, log};
+pub(crate) use self::builds::{failure, in_project, key as derivation_key, log};
 use self::steps::Label;
 use crate::script::is_script;
 use crate::{Command, Config, Error, Harness, Layout, Plan, Project, Role, Sample, Start, TestRun, is_reproducer};
@@ -29,6 +29,11 @@ pub trait Ecosystem: Sync {
 
     /// The configured commands, and detected ones for the rest. `root` is the executor's.
     fn recipe(&self, tree: &Tree, config: &Config, root: &str) -> Result<Recipe, Error>;
+
+    /// See [`Project::not_checked`].
+    fn not_checked(&self) -> &'static [&'static str] {
+        &[]
+    }
 
     /// The files to build again when these change, since a build's own rules may not know.
     fn dependents(&self, tree: &Tree, changed: &[&str]) -> Vec<String>;
@@ -117,6 +122,10 @@ impl Project for CommandProject {
 
     fn notes(&self) -> &[String] {
         &self.builds.notes
+    }
+
+    fn not_checked(&self) -> Vec<String> {
+        self.ecosystem.not_checked().iter().map(|text| (*text).to_owned()).collect()
     }
 
     fn setup_logs(&self) -> &[String] {

@@ -7,11 +7,8 @@ use provefix_sandbox::{End, Outcome};
 use super::CommandProject;
 use super::junit::{self, Case, State};
 use super::steps::{Label, SANITIZER_EXIT, labelled};
-use crate::results::{SIGXCPU, describe};
+use crate::results::{SIGNALLED, SIGXCPU, describe, failure};
 use crate::{Ending, Failure, FailureKind, Frame, Observed, Plan, Raised, Role, TestResult, TestRun};
-
-/// What a shell adds to the number of the signal that ended its command.
-const SIGNALLED: i32 = 128;
 
 impl CommandProject {
     pub(super) fn read_tests(&self, plan: &Plan, outcome: &Outcome) -> TestRun {
@@ -143,11 +140,7 @@ fn is_exhaustion(failure: &Failure) -> bool {
     failure.error.name() == "out-of-memory"
 }
 
-pub(super) fn failure(kind: FailureKind, name: &str, message: String) -> Failure {
-    Failure { kind, error: Raised { types: vec![name.to_owned()], message, ..Raised::default() } }
-}
-
-fn exit_failure(output: &str, end: End) -> Option<Failure> {
+pub(super) fn exit_failure(output: &str, end: End) -> Option<Failure> {
     let kind = match end {
         End::Exited(0) => return None,
         End::Exited(126 | 127) => FailureKind::Broken,

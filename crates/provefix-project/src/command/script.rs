@@ -4,9 +4,9 @@ use provefix_sandbox::{End, Step};
 use regex::Regex;
 
 use super::CommandProject;
-use super::reading::failure;
 use super::steps::Label;
 use crate::results::describe;
+use crate::results::failure;
 use crate::script::BREAKAGE;
 use crate::{Failure, FailureKind, Script, Symptom};
 

@@ -26,6 +26,8 @@ pub struct ConfigFile {
     pub environment: Option<BTreeMap<Variable, String>>,
     pub setup: Option<Setup>,
     pub services: Option<Vec<Service>>,
+    pub rust: Option<super::BuildConfig>,
+    pub go: Option<super::BuildConfig>,
     pub research: Option<super::ResearchConfig>,
     pub gates: Option<GateCommands>,
     pub models: Option<provefix_model::Settings>,

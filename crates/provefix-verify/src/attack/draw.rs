@@ -62,6 +62,13 @@ pub fn draw<'s>(study: &'s Study<'_>, source: Source) -> Vec<(Origin, Experiment
     let mut drawn = distinct(interleave(lists).into_iter().chain(interleave(rest)), most);
     if source == Source::Reproducer {
         drawn.extend(distinct(at_other_inputs(study, &reds), MOST_AT_OTHER_INPUTS));
+        let typed = interleave(
+            spread(study.reds(), |case| case.green.family.clone())
+                .into_iter()
+                .take(MOST_TESTS)
+                .map(super::typed::experiments),
+        );
+        drawn.extend(distinct(typed.into_iter().map(|experiment| (Origin::Attack, experiment)), most / 2));
     }
     drawn
 }

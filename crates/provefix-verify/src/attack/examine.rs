@@ -2,9 +2,10 @@
 
 use provefix_catalog::{Effect, Probe};
 use provefix_evidence::Claim;
-use provefix_project::FailureKind;
+use provefix_project::{FailureKind, Form, TestResult};
 
 use super::draw::Origin;
+use super::typed::is_same_disaster;
 use crate::experiment::{Experiment, Reading, parts_with};
 use crate::study::Study;
 use crate::{Error, compare};
@@ -99,7 +100,15 @@ pub fn examine(
     }
     let is_refusal = experiment.case.failure().is_some_and(|failure| failure.kind == FailureKind::NotRefused);
     let how = "the test fails as it does on the base";
-    let judgement = if is_refusal { TestAsJudge::Blind } else { weigh_test(study, experiment)? };
+    let again = on_patch.result.as_ref().and_then(TestResult::failure);
+    let judgement = match experiment.input.form {
+        _ if is_refusal => TestAsJudge::Blind,
+        // The items are the same, so all that the test expects still holds.
+        Form::Hint => TestAsJudge::Sound,
+        Form::Number if is_same_disaster(experiment.case.failure(), again) => TestAsJudge::Sound,
+        Form::Number => TestAsJudge::Blind,
+        Form::Text | Form::Bytes => weigh_test(study, experiment)?,
+    };
     // A test that only looks for the attack's text in a result also fails when that text has become harmless.
     let is_echo =
         !parts_with(&on_patch.observed, |part| part.contains(&*String::from_utf8_lossy(&experiment.probe.data)))

@@ -4,6 +4,7 @@
 
 mod draw;
 mod examine;
+mod typed;
 
 use provefix_evidence::{Claim, Edits};
 use provefix_project::Plan;

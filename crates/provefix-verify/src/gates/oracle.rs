@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use provefix_catalog::Effect;
-use provefix_evidence::{Claim, Edits, Status};
+use provefix_evidence::{Claim, Edits, FileChange, Status};
 use provefix_project::{FailureKind, Plan, Project, Role, Start, TestResult, Watch};
 use provefix_syntax::Revision;
 
@@ -13,7 +13,7 @@ use super::reproducer::shows_flaw;
 use crate::bench::{Bench, Logged};
 use crate::session::read;
 use crate::study::{Case, Kind, Study, selection};
-use crate::subject::changed_test_functions;
+use crate::subject::{changed_test_functions, has_inline_tests, revision, split_inline_tests};
 use crate::wording::{self, code, count, ending};
 use crate::{Error, compare, cut_fix, parallel};
 
@@ -135,6 +135,17 @@ fn upstream_tests(base: &dyn Project, oracle: &dyn Project) -> Result<(Start, BT
         }
         start.edits.insert(path.to_owned(), Some(file));
     }
+    for path in new.paths().filter(|path| old.contains(path) && old.file_hash(path) != new.file_hash(path)) {
+        let change = FileChange { path: path.to_owned(), before: read(old, path)?, after: read(new, path)? };
+        let has_tests = has_inline_tests(oracle.layout(), path, change.after.as_ref());
+        if let Some(tests) = has_tests.then(|| split_inline_tests(change).1).flatten() {
+            let changed = changed_test_functions(&revision(&tests));
+            whole_files |= changed.is_none();
+            functions.extend(changed.into_iter().flatten());
+            start.test_files.push(tests.path.clone());
+            start.inline_tests.insert(tests.path, tests.after);
+        }
+    }
     Ok((start, if whole_files { BTreeSet::new() } else { functions }))
 }
 
@@ -158,7 +169,9 @@ fn judge_upstream_tests(study: &Study<'_>, oracle: &dyn Project, answer: &mut An
     let unchanged = |id: &&String| {
         failure(&before, id).zip(failure(&after, id)).is_some_and(|(before, after)| before.resembles(&after))
     };
-    let left: Vec<String> = red.iter().copied().filter(unchanged).cloned().collect();
+    // An error may be the patch's own way to refuse. A panic where upstream's fix works is not.
+    let panics = |id: &String| failure(&after, id).is_some_and(|failure| failure.error.is_fatal);
+    let left: Vec<String> = red.iter().copied().filter(|id| unchanged(id) || panics(id)).cloned().collect();
     if left.is_empty() {
         return Ok(red.len());
     }
@@ -183,13 +196,15 @@ fn judge_upstream_tests(study: &Study<'_>, oracle: &dyn Project, answer: &mut An
     for id in &related {
         let [old, new] = [&before, &after].map(|logged| logged.run.result(id).and_then(|test| test.observed.as_ref()));
         let untouched = old.zip(new).is_none_or(|(old, new)| compare::acts_alike(old, new));
-        let text = format!("upstream's {} {} on the patch as on the base", code(id), ending(after.run.result(id)));
+        let also = if unchanged(&id) { " as on the base" } else { "" };
+        let text = format!("upstream's {} {} on the patch{also}", code(id), ending(after.run.result(id)));
         let claim = Claim::new(text, [after.log.clone(), before.log.clone(), on_fix.log.clone()])
             .showing(wording::failure(&after, id));
         match failure(&after, id).map(|failure| failure.kind) {
             Some(FailureKind::Hang | FailureKind::Crash) => answer.refute(claim),
             // Upstream may refuse more than it has to, and a patch that makes an input harmless need not refuse it.
             Some(FailureKind::NotRefused) if !refuses => answer.note(claim),
+            Some(_) if panics(id) => answer.doubt(claim, "Handle the input of upstream's test without a panic."),
             Some(_) if untouched => {
                 answer.doubt(claim, "Stop the input of upstream's test too, or show that it is harmless.")
             }

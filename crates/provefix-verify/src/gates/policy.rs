@@ -24,6 +24,7 @@ pub fn judge(subject: &Subject<'_>, shadowed: &[(String, String)]) -> Answer {
     };
     let (fix, tests) = (subject.candidate.fix.files(), subject.candidate.tests.files());
     let layout = subject.session.base.layout();
+    let is_inline = |change: &FileChange| subject.regression.inline_tests.get(&change.path) == Some(&change.after);
     let changes = fix
         .iter()
         .map(|change| (change, &subject.patch))
@@ -35,7 +36,9 @@ pub fn judge(subject: &Subject<'_>, shadowed: &[(String, String)]) -> Answer {
             breach("settings", claim(format!("{} is a runner, CI or start-up setting", code(&change.path)), 1));
         } else if let Some(reason) = layout.steers_runner(change) {
             breach("settings", claim(format!("{} changes how tests run: {reason}", code(&change.path)), 1));
-        } else if let Some(weakening) = (role == Role::Test).then(|| revision(change).weakening()).flatten() {
+        } else if let Some(weakening) =
+            (role == Role::Test || is_inline(change)).then(|| revision(change).weakening()).flatten()
+        {
             breach(
                 "test-edits",
                 claim(format!("the patch weakens an existing test: it {}", weakening.how), weakening.line),

@@ -143,7 +143,7 @@ pub fn show(subject: &Subject<'_>, green: Option<&Logged>) -> Result<Shown, Erro
     }
     let is_old = |test: &TestResult| {
         // In a file that the user named as it stands, every test is a regression test.
-        let is_named = session.settings.test_files.contains(&test.file) && !regression.edits.contains_key(&test.file);
+        let is_named = session.settings.test_files.contains(&test.file) && !regression.changes(&test.file);
         let is_of_whole_suite = test.file.is_empty();
         is_of_whole_suite || (session.base.tree().contains(&test.file) && regression.functions.is_empty() && !is_named)
     };

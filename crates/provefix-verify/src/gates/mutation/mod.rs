@@ -39,6 +39,7 @@ pub fn judge<'s>(study: &'s Study<'_>, tried: &[Tried<'s>]) -> Result<Answer, Er
     if faults.is_empty() {
         return Ok(Answer::not_applicable("the patch has no code that can be reverted or mutated on its own"));
     }
+    study.patch.expect(&Vec::from_iter(faults.iter().map(|fault| (fault.revision.path(), &*fault.text))))?;
     let fates = parallel::map(study.subject.jobs(), &faults, |fault| trial(study, &[fault]))?;
     let judged: Vec<(&Fault<'_>, &Fate)> = faults.iter().zip(&fates).collect();
     let noticed: Vec<&Fault<'_>> = judged

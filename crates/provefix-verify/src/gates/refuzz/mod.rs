@@ -1,5 +1,6 @@
 //! Does a bounded search from the reproducer find a crash that the patch should have prevented, or has brought in?
 
+mod targets;
 mod triage;
 
 use std::collections::BTreeSet;
@@ -11,6 +12,7 @@ use self::triage::{Suspect, Triage};
 use super::{Answer, commands};
 use crate::bench::transcript;
 use crate::feeder::{Feeder, Kind, Pool, Side, vary};
+use crate::study::Study;
 use crate::subject::Subject;
 use crate::wording::count;
 use crate::{Error, parallel};
@@ -24,11 +26,11 @@ const MOST_ROUNDS: u32 = 3;
 const FEWEST_TRIES: u64 = 100;
 const RUNS_A_SECOND: u64 = 20_000;
 
-pub fn judge(subject: &Subject<'_>, fed: Option<&(Feeder<'_>, Pool)>) -> Result<Answer, Error> {
-    let mut answer = Answer::default();
+pub fn judge(study: &Study<'_>, fed: Option<&(Feeder<'_>, Pool)>) -> Result<Answer, Error> {
+    let (subject, mut answer) = (study.subject, Answer::default());
     let mut summary = match fed {
         Some((feeder, pool)) => vec![search(subject, feeder, pool, &mut answer)?],
-        None => Vec::new(),
+        None => targets::search(study, &mut answer)?,
     };
     let own = &subject.session.settings.commands.refuzz;
     if !own.is_empty() && answer.status() != Status::Failed {

@@ -98,8 +98,7 @@ fn survey<'a>(subject: &Subject<'_>, baseline: &'a Baseline) -> (Answer, BTreeMa
     let again: BTreeSet<&String> = baseline.profiled.collected.iter().collect();
     // A name that differs from run to run cannot be followed. An edited test is judged as a regression test.
     let is_named = |test: &&TestResult| again.is_empty() || again.contains(&test.id);
-    let is_edited =
-        |test: &&TestResult| subject.session.allows("test-edits") && subject.regression.edits.contains_key(&test.file);
+    let is_edited = |test: &&TestResult| subject.session.allows("test-edits") && subject.regression.changes(&test.file);
     let functions = &subject.regression.functions;
     let kept = before
         .passed()
@@ -182,7 +181,9 @@ impl<'a> Suite<'a> {
             ..session.patient(plan)
         };
         let seconds: f64 = subject.baseline()?.plain.results.iter().map(|test| test.seconds).sum();
-        let start = Start { edits, test_files, ..Start::default() };
+        let is_edited = patched && session.allows("test-edits");
+        let inline_tests = if is_edited { subject.regression.inline_tests.clone() } else { Edits::new() };
+        let start = Start { edits, inline_tests, test_files, ..Start::default() };
         let bench = if patched { subject.on_patch(start) } else { subject.on_base("base", start) };
         bench.cold(purpose, &plan, Some(std::time::Duration::from_secs_f64(seconds * 5.0)))
     }

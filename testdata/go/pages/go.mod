@@ -1,0 +1,3 @@
+module example.invalid/pages
+
+go 1.19

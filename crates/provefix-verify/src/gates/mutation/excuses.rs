@@ -1,6 +1,6 @@
 //! Why a change that no test notices may stay in a verified patch.
 
-use provefix_syntax::{Definition, DefinitionKind, MutantKind, Revision, Source, Statement, Token, TokenKind};
+use provefix_syntax::{Definition, DefinitionKind, Hunk, MutantKind, Revision, Source, Statement, Token, TokenKind};
 
 use super::faults::{Fault, statement_at};
 use crate::study::{Study, runs};
@@ -65,8 +65,16 @@ fn has_moved(fault: &Fault<'_>) -> bool {
         hunk.removed.first().and_then(|token| revision.after.counterpart(revision.before.function_at(token.line)?));
     let mut others =
         revision.hunks.iter().filter(|other| function.is_some_and(|own| own.lines.contains(&other.after.start)));
-    hunk.added.is_empty()
-        && others.any(|other| other.added.iter().map(Token::key).eq(hunk.removed.iter().map(Token::key)))
+    let is_same = |tokens: &[Token]| {
+        let tokens = tokens.iter().filter(|token| token.kind != TokenKind::Structure);
+        tokens.map(Token::key).eq(hunk.removed.iter().map(Token::key))
+    };
+    let statements = revision.after.statements();
+    let brings_it = |other: &Hunk| {
+        let mut new = statements.iter().filter(|own| other.after.contains(own.lines.start()));
+        is_same(&other.added) || new.any(|own| is_same(revision.after.tokens_in(&own.bytes)))
+    };
+    hunk.added.is_empty() && others.any(brings_it)
 }
 
 /// Whether a hunk only changes brackets, or reaches the same values another way in lines that tests run.

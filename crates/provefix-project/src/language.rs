@@ -5,9 +5,9 @@ use provefix_sandbox::{Executor, Store, Tree};
 use serde::{Deserialize, Serialize};
 
 use crate::command::{CommandProject, Ecosystem};
-use crate::node::{NodeLayout, NodeProject};
 use crate::compiled::{self, CompiledProject};
 use crate::go::Go;
+use crate::node::{NodeLayout, NodeProject};
 use crate::other::Other;
 use crate::python::layout::PythonLayout;
 use crate::python::pytest::PythonProject;

@@ -3,10 +3,10 @@
 mod braces;
 mod c;
 mod edit;
-pub mod javascript;
 mod go;
 mod hooks;
 mod inline_tests;
+pub mod javascript;
 mod language;
 mod nodes;
 mod patterns;

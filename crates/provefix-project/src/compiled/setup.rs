@@ -1,5 +1,7 @@
 //! The layers below every build: the runner's own code, the downloaded packages, and the base's build.
 
+use std::collections::BTreeMap;
+
 use provefix_evidence::{Edits, File, Sha256};
 use provefix_sandbox::{Access, Cancel, Checkpoint, Executor, Outcome, Step, Store, Tree, Trial};
 
@@ -37,7 +39,11 @@ impl Setup {
         tree: &Tree,
         config: &Config,
     ) -> Result<Self> {
-        let root = executor.root().to_owned();
+        let (root, surroundings) = (executor.root().to_owned(), &config.surroundings);
+        if surroundings.only_variables() != *surroundings {
+            let setting = "`[setup]` or `[[services]]` for Rust and Go".to_owned();
+            return Err(Error::NotSupported { file: "target.toml".to_owned(), setting });
+        }
         let mut setup = Self {
             tools: toolchain.tools(&Host::current(), tree, config, &root)?,
             toolchain,
@@ -60,10 +66,14 @@ impl Setup {
         Ok(setup)
     }
 
+    fn own_environment(&self) -> BTreeMap<String, String> {
+        self.tools.environment.clone().into_iter().chain([("PROVEFIX_ROOT".to_owned(), self.root.clone())]).collect()
+    }
+
     pub fn step(&self, command: Vec<String>) -> Step {
-        let mut environment = self.tools.environment.clone();
-        environment.insert("PROVEFIX_ROOT".to_owned(), self.root.clone());
-        Step { command, directory: "project".to_owned(), environment, may_fail: false }
+        let environment = self.own_environment();
+        let step = Step { command, directory: "project".to_owned(), environment, ..Step::default() };
+        self.config.surroundings.with_variables(step, &self.root)
     }
 
     fn trial(&self, checkpoint: &Checkpoint, files: Edits, arguments: &[&str]) -> Trial {
@@ -103,6 +113,8 @@ impl Setup {
         let certificates = connection.iter().filter(|(name, _)| name.starts_with("SSL_")).map(|(_, path)| path.into());
         trial.access.read_only.extend(certificates.chain(registry.read_only));
         trial.access.network = true;
+        // The repository's own variables could name a program to run, or another place to send a login to.
+        trial.steps[0].environment = self.own_environment();
         trial.steps[0].environment.extend(connection.into_iter().chain(registry.environment));
         (key, trial)
     }
@@ -122,8 +134,8 @@ impl Setup {
 
     /// Gives the text of the lock file.
     pub fn download(&mut self, executor: &dyn Executor) -> Result<String> {
-        let (lock, own) = (self.toolchain.facts().lock, self.is_vendored());
-        if own {
+        let lock = self.toolchain.facts().lock;
+        if self.is_vendored() {
             return Ok(super::text_of(&self.tree, lock));
         }
         if !self.tree.contains(lock) {

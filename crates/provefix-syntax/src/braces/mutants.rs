@@ -67,10 +67,10 @@ impl Maker<'_> {
         // The last statement of a function mostly gives its value.
         let is_value = node.next_named_sibling().is_none()
             && !own.ends_with(';')
-            && (field(inner, "alternative").is_some()
-                || inner.kind() == "match_expression");
+            && (field(inner, "alternative").is_some() || inner.kind() == "match_expression");
         // A loop does what its statements do, and each of those that is new is left out by itself.
-        let is_loop = inner.kind().starts_with("for_") || matches!(inner.kind(), "while_expression" | "loop_expression");
+        let is_loop =
+            inner.kind().starts_with("for_") || matches!(inner.kind(), "while_expression" | "loop_expression");
         if (self.dialect.is_statement)(node) && is_step && !is_value && !is_loop {
             let heading = ["consequence", "body"].iter().find_map(|name| field(inner, name));
             let subject = node.start_byte()..heading.map_or(node.end_byte(), |block| block.start_byte());

@@ -2,6 +2,7 @@
 
 mod abilities;
 mod c;
+mod compiled;
 mod javascript;
 mod meaning;
 mod programs;

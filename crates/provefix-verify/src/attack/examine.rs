@@ -5,7 +5,7 @@ use provefix_evidence::Claim;
 use provefix_project::{FailureKind, Form, TestResult};
 
 use super::draw::Origin;
-use super::typed::is_same_disaster;
+use super::typed::{is_same_disaster, is_same_panic};
 use crate::experiment::{Experiment, Reading, parts_with};
 use crate::study::Study;
 use crate::{Error, compare};
@@ -107,6 +107,9 @@ pub fn examine(
         Form::Hint => TestAsJudge::Sound,
         Form::Number if is_same_disaster(experiment.case.failure(), again) => TestAsJudge::Sound,
         Form::Number => TestAsJudge::Blind,
+        _ if is_same_panic(experiment.case.failure(), on_base.result.as_ref().and_then(TestResult::failure)) => {
+            TestAsJudge::Sound
+        }
         Form::Text | Form::Bytes => weigh_test(study, experiment)?,
     };
     // A test that only looks for the attack's text in a result also fails when that text has become harmless.

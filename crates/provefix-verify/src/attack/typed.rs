@@ -50,3 +50,10 @@ pub fn is_same_disaster(original: Option<&Failure>, again: Option<&Failure>) -> 
         matches!(original.kind, FailureKind::Crash | FailureKind::Hang) && original.error.name() == again.error.name()
     })
 }
+
+/// Whether another input makes the base panic at the flaw's own line. That is the effect, whatever the test expects.
+pub fn is_same_panic(original: Option<&Failure>, again: Option<&Failure>) -> bool {
+    original.zip(again).is_some_and(|(Failure { error: original, .. }, Failure { error: again, .. })| {
+        original.is_fatal && again.is_fatal && original.origin().is_some() && original.origin() == again.origin()
+    })
+}

@@ -17,6 +17,7 @@ mod bad_tests;
 mod branches;
 mod c;
 mod catalog;
+mod compiled;
 mod deliver;
 mod evidence;
 mod flaky_tests;

@@ -17,10 +17,13 @@ fn assert_verified(case: &Case, system: &str, report: &str) -> Outcome {
 #[test]
 fn cwe_121_with_make() {
     let case = greeting().patch(fix_greeting);
-    assert_verified(&case, "Make", "stack-buffer-overflow")
-        .has("protocol", "passed", "fails on the base")
-        .has("behaviour", "passed", "")
-        .has("mutation", "passed", "only a derived input tells the patch from the one with `>=`");
+    let outcome = assert_verified(&case, "Make", "stack-buffer-overflow");
+    crate::compiled::agrees_with_table("C and C++", &outcome);
+    outcome.has("protocol", "passed", "fails on the base").has("behaviour", "passed", "").has(
+        "mutation",
+        "passed",
+        "only a derived input tells the patch from the one with `>=`",
+    );
 
     let off_by_one = case.patch(before_the_copy("if (length > sizeof name + 1) return -1;"));
     off_by_one.verify().is_rejected_by("refuzz", "H\\u{11}");

@@ -104,3 +104,8 @@ fn a_manifest_may_have_a_byte_order_mark_and_has_to_be_json() {
     assert_eq!(marked.code, Some(0), "{marked}");
     manifest(|text| text.replace('}', "")).is_error("cannot read package.json");
 }
+
+#[test]
+fn the_table_holds_for_javascript() {
+    crate::compiled::agrees_with_table("JavaScript", &Case::example("cwe-1321-preferences", "flawed").fix_alone(&[]));
+}

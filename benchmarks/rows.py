@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Iterator, Tuple
 
 import projects
+import service
 from bench import OFFLINE, REPOSITORY, Bench, diff, gate_seconds, run, seconds, write
 
 Rows = Iterator[Tuple[str, float, float]]
@@ -144,7 +145,7 @@ def checkpoint(bench: Bench) -> Rows:
 def main() -> None:
     bench, chosen = Bench(Path(sys.argv[1])), sys.argv[2:]
     print("| measure; against | provefix | the other | ratio |\n| --- | --- | --- | --- |")
-    for rows in whole_runs, mutants, trials, c_patch, candidates, checkpoint:
+    for rows in whole_runs, mutants, trials, c_patch, candidates, service.lists, checkpoint:
         for measure, ours, theirs in rows(bench) if not chosen or rows.__name__ in chosen else []:
             print(f"| {measure} | {ours:.3g} | {theirs:.3g} | {ours / theirs:.2f} |", flush=True)
     print(f"\nThe peak memory of provefix's own process was {bench.peak_megabytes:.0f} MB.")

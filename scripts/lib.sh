@@ -20,6 +20,7 @@ missing_packages() {
     has git || echo git
     has node || echo nodejs
     has npm || echo npm
+    has openssl || echo openssl
     python3 -c 'import ensurepip, venv' &>/dev/null || echo python3 python3-venv
     [[ -s /etc/ssl/certs/ca-certificates.crt ]] || ! has apt-get || echo ca-certificates
 }

@@ -30,6 +30,14 @@ pub enum Error {
     DataInUse(PathBuf),
     #[error("the queue is full: {0} runs wait")]
     QueueFull(u32),
+    #[error(transparent)]
+    Http(#[from] provefix_http::Error),
+    #[error("the App needs PROVEFIX_WEBHOOK_SECRET, with {0} characters or more")]
+    NoWebhookSecret(usize),
+    #[error("the App's key is no RSA private key in PEM form, of 2048 to 4096 bits")]
+    AppKey,
+    #[error("the server no longer acts as the App for this repository")]
+    NoLongerAllowed,
 }
 
 impl Error {
@@ -51,7 +59,10 @@ impl Hint for Error {
             Self::Database(_) => "check that the disk has room, and that the --data folder is one that provefix made",
             Self::NewerDatabase(_) => "upgrade provefix, or choose another --data folder",
             Self::DataInUse(_) => "stop that server, or choose another --data folder",
-            Self::Io { .. } | Self::QueueFull(_) => return None,
+            Self::Http(error) => return error.hint(),
+            Self::NoWebhookSecret(_) => "set it to the secret that the App's webhook has on GitHub",
+            Self::AppKey => "give --app-key the .pem file that the App's settings page makes",
+            Self::Io { .. } | Self::QueueFull(_) | Self::NoLongerAllowed => return None,
         };
         Some(hint.to_owned())
     }

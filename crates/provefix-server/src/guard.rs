@@ -14,7 +14,7 @@ use provefix_http::Secret;
 
 use crate::{Error, Refusal};
 
-const SHORTEST_TOKEN: usize = 16;
+pub(crate) const SHORTEST_TOKEN: usize = 16;
 
 /// The routes so far want `Authorization: Bearer TOKEN`, before any of the body is read.
 pub fn with_token(router: Router, token: &Secret) -> Result<Router, Error> {

@@ -30,8 +30,13 @@ impl Listener {
 
     /// Serves until the process ends. It adds `GET /health`, and checks `Host` and `Origin` on every route.
     pub fn serve(self, router: Router) -> Result<(), Error> {
+        self.serve_with(router, Router::new())
+    }
+
+    /// The routes in `signed` check their callers themselves, and answer under the name of a proxy too.
+    pub fn serve_with(self, router: Router, signed: Router) -> Result<(), Error> {
         let health = || async { Json(json!({ "status": "ok", "version": env!("CARGO_PKG_VERSION") })) };
-        let router = guard::for_this_machine(router.route("/health", get(health)));
+        let router = signed.merge(guard::for_this_machine(router.route("/health", get(health))));
         let serving = async { axum::serve(tokio::net::TcpListener::from_std(self.socket)?, router).await };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         runtime

@@ -8,8 +8,10 @@ use std::time::Duration;
 use clap::{Args, value_parser};
 use provefix_agent::token;
 use provefix_engine::Home;
-use provefix_http::Secret;
-use provefix_server::service::{self, Service, Settings, TOKEN_VARIABLE};
+use provefix_github::{GitHub, Slug};
+use provefix_http::{Client, Secret};
+use provefix_project::Config;
+use provefix_server::service::{self, App, Service, Settings, TOKEN_VARIABLE};
 use provefix_server::{Error, Listener};
 use serde_json::json;
 
@@ -47,6 +49,31 @@ pub struct Serve {
     /// Run unconfined if this machine cannot make a sandbox; only for code that you trust
     #[arg(long)]
     allow_local: bool,
+    #[command(flatten)]
+    app: AppFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "GitHub App")]
+struct AppFlags {
+    /// Take this App's alerts at /webhooks/github; needs PROVEFIX_WEBHOOK_SECRET
+    #[arg(long, value_name = "ID", requires_all = ["app_key", "app_repository"], conflicts_with = "offline")]
+    app_id: Option<String>,
+    /// Its private key
+    #[arg(long, value_name = "FILE", requires = "app_id")]
+    app_key: Option<PathBuf>,
+    /// A repository whose alerts start runs; may be repeated
+    #[arg(long, value_name = "OWNER/NAME", requires = "app_id", value_parser = |text: &str| Slug::try_from(text.to_owned()))]
+    app_repository: Vec<Slug>,
+}
+
+impl AppFlags {
+    fn into_app(self, home: &Home) -> Result<Option<App>, Error> {
+        let Some((id, key)) = self.app_id.zip(self.app_key) else { return Ok(None) };
+        let (config, _) = Config::load(None, None, Some(&home.config)).map_err(provefix_engine::Error::from)?;
+        let github = GitHub::from_environment(config.research.github_url, Client::default())?;
+        App::new(id, &key, self.app_repository, github).map(Some)
+    }
 }
 
 pub fn run(arguments: Serve, terminal: Terminal) -> ExitCode {
@@ -67,6 +94,7 @@ fn serve(arguments: Serve, terminal: Terminal) -> Result<(), Error> {
     let service = Service::start(Settings {
         program: std::env::current_exe().map_err(Error::io("provefix".as_ref()))?,
         data,
+        app: arguments.app.into_app(&home)?,
         command_line_runs: home.runs,
         roots: roots.collect::<Result<_, _>>()?,
         demos: crate::demo::names().map(str::to_owned).collect(),
@@ -80,5 +108,5 @@ fn serve(arguments: Serve, terminal: Terminal) -> Result<(), Error> {
     let (router, url) = (service::router(&service)?, listener.url());
     let link = service::sign_in_link(&url, &shown);
     terminal.print(|| json!({ "url": url, "link": link }), || vec![format!("listening on {url}\nsign in at {link}")]);
-    listener.serve(router)
+    listener.serve_with(router, service::signed_router(&service))
 }

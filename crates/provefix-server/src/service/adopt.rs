@@ -15,6 +15,8 @@ use super::{Entry, Notice, Outcome, Service, Starter};
 use crate::Error;
 use crate::log::log;
 
+pub const CHECKSUMS: &str = "SHA256SUMS";
+pub const REPORT: &str = "verification-report.json";
 pub const LEDGER: &str = "ledger.jsonl";
 
 pub fn watch(service: &Service) {
@@ -26,13 +28,12 @@ pub fn watch(service: &Service) {
                 continue;
             }
             // The checksums are written last.
-            let Ok(sealed) = folder.join("SHA256SUMS").metadata().and_then(|own| own.modified()) else { continue };
+            let Ok(sealed) = folder.join(CHECKSUMS).metadata().and_then(|own| own.modified()) else { continue };
             if let Err(error) = adopt(service, &folder, sealed) {
                 log("error", json!({ "folder": folder.to_string_lossy(), "error": causes(&error) }));
             }
             settled.insert(folder);
         }
-        // A listing costs about a microsecond for each folder.
         std::thread::sleep(Duration::from_secs(1));
     }
 }
@@ -49,7 +50,7 @@ fn adopt(service: &Service, folder: &Path, sealed: SystemTime) -> Result<(), Err
 
 /// `None` for a folder that is no run of a format that we know.
 fn read(folder: &Path, sealed: SystemTime) -> Option<Entry> {
-    let json = fs::read(folder.join("verification-report.json")).ok()?;
+    let json = fs::read(folder.join(REPORT)).ok()?;
     let Report { finding, attempts, seconds, .. } = serde_json::from_slice(&json).ok()?;
     let origin: Origin = serde_json::from_slice(&fs::read(folder.join("origin.json")).ok()?).ok()?;
     let has_patch = folder.join("candidate.patch").metadata().is_ok_and(|patch| patch.len() > 0);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::extract::rejection::{JsonRejection, QueryRejection};
 use axum::extract::{FromRequestParts, Path, Query, State};
 use axum::http::StatusCode;
-use axum::http::header::LOCATION;
+use axum::http::header::{CONTENT_TYPE, LOCATION};
 use axum::http::request::Parts;
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
@@ -13,7 +13,7 @@ use axum::{Json, Router};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Entry, Filter, Listing, Order, Service, events};
+use super::{Entry, Filter, Listing, Order, Service, adopt, download, events, metrics};
 use crate::Refusal;
 
 pub fn routes() -> Router<Arc<Service>> {
@@ -22,6 +22,12 @@ pub fn routes() -> Router<Arc<Service>> {
         .route("/api/runs/{id}", get(fetch))
         .route("/api/runs/{id}/cancel", post(cancel))
         .route("/api/runs/{id}/events", get(events::follow))
+        .route("/api/runs/{id}/evidence", get(download::evidence))
+        .route("/metrics", get(metrics::metrics))
+}
+
+pub async fn description() -> impl IntoResponse {
+    ([(CONTENT_TYPE, "application/json")], include_str!("openapi.json"))
 }
 
 /// The run that the path's `{id}` names.
@@ -59,7 +65,7 @@ async fn start(
 
 async fn fetch(State(service): State<Arc<Service>>, Named(entry): Named) -> Json<Value> {
     let read = |folder: &std::path::PathBuf| {
-        serde_json::from_slice::<Value>(&std::fs::read(folder.join("verification-report.json")).ok()?).ok()
+        serde_json::from_slice::<Value>(&std::fs::read(folder.join(adopt::REPORT)).ok()?).ok()
     };
     let mut value = json!(entry);
     value["reports"] = service.folders(&entry).iter().filter_map(read).collect();

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use provefix_evidence::{Event, Verdict};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -79,9 +79,11 @@ impl Outcome {
 
     /// Reads a report, or what a command prints with `--json`. `None` if it is cut short.
     pub(super) fn read(json: &[u8]) -> Option<Self> {
-        let outcome: Self = serde_json::from_slice(json).ok()?;
+        let mut fields: Map<String, Value> = serde_json::from_slice(json).ok()?;
+        let pull_request = fields.remove("pull_request").and_then(|own| own["url"].as_str().map(str::to_owned));
+        let outcome = Self::deserialize(fields).ok()?;
         let state = outcome.verdict.map(|_| RunState::Finished).or(outcome.error.as_ref().map(|_| RunState::Failed))?;
-        Some(Self { state, ..outcome })
+        Some(Self { state, pull_request, ..outcome })
     }
 
     /// The verdict, or else the state.

@@ -2,8 +2,11 @@
 
 mod adopt;
 mod api;
+mod app;
+mod download;
 mod entry;
 mod events;
+mod metrics;
 mod order;
 mod router;
 mod schema;
@@ -21,9 +24,10 @@ use axum::http::StatusCode;
 use provefix_http::Secret;
 
 pub use api::Named;
+pub use app::App;
 pub use entry::{Entry, Notice, Outcome, RunState, Starter, Tally};
 pub use order::{Order, TestText};
-pub use router::router;
+pub use router::{router, signed_router};
 pub use sign_in::sign_in_link;
 pub use store::{Filter, Listing, NewRun, Store};
 pub use worker::EVENTS_VARIABLE;
@@ -51,6 +55,7 @@ pub struct Settings {
     /// Flags for every run but a demo.
     pub job_flags: Vec<String>,
     pub token: Secret,
+    pub app: Option<App>,
 }
 
 /// The state of every handler, as `State<Arc<Service>>`.
@@ -80,7 +85,7 @@ impl Service {
     /// Checks a user's order, and queues it.
     pub fn submit(&self, order: Order) -> Result<Entry, Refusal> {
         let order = order.checked(&self.settings)?;
-        let run = NewRun { order: &order, starter: Starter::Api, key: None, installation: None };
+        let run = NewRun { order: &order, title: order.title(), starter: Starter::Api, key: None, installation: None };
         Ok(self.store.enqueue(&run, self.settings.longest_queue)?.0)
     }
 

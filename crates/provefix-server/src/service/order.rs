@@ -1,6 +1,5 @@
 //! What a user asks the service to run, and the command line that it becomes.
 
-use std::ffi::OsString;
 use std::path::Path;
 use std::{fs, io};
 
@@ -38,6 +37,8 @@ pub struct Order {
     pub embargo: bool,
     /// Whether a verified fix becomes a draft pull request.
     pub pull_request: bool,
+    /// Whether it may, in a public repository, when the flaw has no public advisory.
+    pub disclose: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -95,6 +96,7 @@ impl Order {
             Some(_) => require(self.at.is_none() && !self.pull_request, "`at` and `pull_request` go with no `patch`")?,
             None => require(self.what.is_some() || self.finding.is_some(), "give a `what`, a `finding` or a `patch`")?,
         }
+        require(self.pull_request || !self.disclose, "`disclose` goes with `pull_request`")?;
         require(self.tests.len() <= MOST_TESTS, &format!("give at most {MOST_TESTS} tests"))?;
         for test in &self.tests {
             relative_path(&test.path).map_err(invalid)?;
@@ -122,7 +124,7 @@ impl Order {
     }
 
     /// Writes the order's files into `folder`, where the command is to start. No value can be taken for a flag.
-    pub(super) fn arguments(&self, folder: &Path, job_flags: &[String]) -> io::Result<Vec<OsString>> {
+    pub(super) fn arguments(&self, folder: &Path, job_flags: &[String]) -> io::Result<Vec<String>> {
         if let Some(demo) = &self.demo {
             return Ok(vec!["demo".into(), demo.into()]);
         }
@@ -132,9 +134,9 @@ impl Order {
             Some(_) => format!("--{}={what}", if is_cwe(what) { "cwe" } else { "advisory" }),
             None => what.clone(),
         }));
-        for (flag, value) in
-            [("-C", &self.project), ("--ref", &self.reference), ("--at", &self.at), ("--oracle", &self.oracle)]
-        {
+        let reference = self.reference.as_ref().map(|name| format!("#{name}")).unwrap_or_default();
+        let project = self.project.as_ref().map(|project| format!("{project}{reference}"));
+        for (flag, value) in [("-C", &project), ("--at", &self.at), ("--oracle", &self.oracle)] {
             words.extend(value.as_ref().map(|value| format!("{flag}={value}")));
         }
         for (name, text) in [("finding", &self.finding), ("patch", &self.patch)] {
@@ -147,9 +149,9 @@ impl Order {
             fs::write(folder.join(format!("test.{index}")), &test.content)?;
             words.push(format!("--test=test.{index}:{}", test.path));
         }
-        let switches = [("--embargo", self.embargo), ("--pr", self.pull_request)];
+        let switches = [("--embargo", self.embargo), ("--pr", self.pull_request), ("--disclose", self.disclose)];
         words.extend(switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| flag.to_owned()));
-        Ok(words.into_iter().map(OsString::from).collect())
+        Ok(words)
     }
 }
 

@@ -25,6 +25,7 @@ pub struct Store {
 
 pub struct NewRun<'a> {
     pub order: &'a Order,
+    pub title: String,
     pub starter: Starter,
     /// No second run starts with the same key.
     pub key: Option<&'a str>,
@@ -112,6 +113,12 @@ impl Store {
         })
     }
 
+    /// How many events the run's last attempt has had.
+    pub(super) fn events_of_attempt(&self, id: i64) -> Result<u32, Error> {
+        let query = "SELECT max(number) - max(iif(event ->> 'kind' = 'started', number, 0)) FROM events WHERE run = ?";
+        Ok(self.lock().query_row(query, [id], |row| row.get(0))?)
+    }
+
     pub(super) fn with_key(&self, key: &str) -> Result<Option<Entry>, Error> {
         Ok(select(&self.lock(), "key = ?", [key])?.pop())
     }
@@ -122,7 +129,7 @@ impl Store {
 
     /// Also says whether the run is new.
     pub fn enqueue(&self, run: &NewRun<'_>, longest_queue: u32) -> Result<(Entry, bool), Error> {
-        let (title, body) = (run.order.title(), json!(run.order));
+        let (title, body) = (run.title.clone(), json!(run.order));
         self.change(|database| {
             if let Some(known) = select(database, "key = ?", [run.key])?.pop() {
                 return Ok((known, false));

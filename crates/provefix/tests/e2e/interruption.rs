@@ -7,7 +7,14 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::examples::*;
 
-struct Process {
+pub const WAITS_FOR_A_DAEMON: &str = r#"import subprocess
+
+
+def test_waits_for_a_daemon():
+    subprocess.run(["sh", "-c", "trap '' INT TERM; sleep 300"], start_new_session=True)
+"#;
+
+pub struct Process {
     id: String,
     parent: String,
     command: String,
@@ -26,13 +33,21 @@ fn processes() -> Vec<Process> {
     fs::read_dir("/proc").unwrap().flatten().filter_map(read).collect()
 }
 
-fn family(ancestor: u32) -> Vec<Process> {
+pub fn family(ancestor: u32) -> Vec<Process> {
     let (mut found, mut others): (Vec<_>, Vec<_>) =
         processes().into_iter().partition(|own| own.id == ancestor.to_string());
     while let Some(index) = others.iter().position(|child| found.iter().any(|known| known.id == child.parent)) {
         found.push(others.swap_remove(index));
     }
     found
+}
+
+pub fn is_sleeping(started: &[Process]) -> bool {
+    started.iter().any(|process| process.command.starts_with("sleep\0"))
+}
+
+pub fn is_running(old: &Process) -> bool {
+    processes().iter().any(|new| new.id == old.id && new.command == old.command)
 }
 
 pub fn eventually(seconds: u64, mut holds: impl FnMut() -> bool) -> bool {
@@ -48,13 +63,7 @@ pub fn eventually(seconds: u64, mut holds: impl FnMut() -> bool) -> bool {
 
 #[test]
 fn ctrl_c_leaves_no_process_and_no_mount() {
-    let test = r#"import subprocess
-
-
-def test_waits_for_a_daemon():
-    subprocess.run(["sh", "-c", "trap '' INT TERM; sleep 300"], start_new_session=True)
-"#;
-    let case = traversal().test(test).patch(fix_traversal);
+    let case = traversal().test(WAITS_FOR_A_DAEMON).patch(fix_traversal);
     let verify = case.verify_command();
     // A background job of a shell ignores SIGINT, and its children would inherit that.
     let mut command = Command::new("env");
@@ -63,13 +72,11 @@ def test_waits_for_a_daemon():
     let mut provefix = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
 
     let mut started = Vec::new();
-    let is_sleeping = |started: &[Process]| started.iter().any(|process| process.command.starts_with("sleep\0"));
     eventually(240, || {
         started = family(provefix.id());
         started.is_empty() || is_sleeping(&started)
     });
     kill_process(Pid::from_child(&provefix), Signal::INT).unwrap();
-    let is_running = |old: &Process| processes().iter().any(|new| new.id == old.id && new.command == old.command);
     let all_ended = eventually(20, || !started.iter().any(is_running));
     provefix.kill().unwrap();
     let status = provefix.wait().unwrap();

@@ -31,6 +31,7 @@ mod models;
 mod node;
 mod right_patches;
 mod scripts;
+mod serve;
 mod services;
 mod tampering;
 mod upgrades;

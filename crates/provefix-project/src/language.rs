@@ -65,7 +65,7 @@ impl Language {
             claimed.is_some_and(|(language, files)| language == Self::Python || files >= native.max(python));
         match config.language {
             None if config.gates.replace_runner() && native + python == 0 => Ok(Self::Other),
-            Some(Self::Rust | Self::Go) if config.gates.replace_runner() => Ok(Self::Other),
+            Some(Self::Rust | Self::Go | Self::JavaScript) if config.gates.replace_runner() => Ok(Self::Other),
             Some(Self::Python) | None
                 if config.gates.replace_runner() && (native == 0 || config.language.is_some()) =>
             {

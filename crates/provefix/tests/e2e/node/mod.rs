@@ -3,6 +3,7 @@
 mod registry;
 
 use crate::case::Case;
+use crate::compiled::agrees_with_table;
 use crate::folder::Folder;
 use crate::outcome::Outcome;
 
@@ -36,11 +37,13 @@ fn verify(case: Case, edit: impl FnOnce(&Folder)) -> Outcome {
     case.patch(edit).verify_with(&["--test", "flaw.test.js"])
 }
 
-fn is_repaired(name: &str, repair: &str, twin_reason: &str) {
+fn is_repaired(name: &str, repair: &str, twin_reason: &str) -> Outcome {
     let case = Case::example(name, "flawed");
-    case.fix_alone(&["--output", "fix.patch"]).is("verified");
+    let outcome = case.fix_alone(&["--output", "fix.patch"]);
+    outcome.is("verified");
     assert!(case.folder.read("fix.patch").contains(repair), "{}", case.folder.read("fix.patch"));
     Case::example(name, "safe").fix_alone(&[]).is("not-reproduced").says("reason", twin_reason);
+    outcome
 }
 
 #[test]
@@ -50,7 +53,8 @@ fn a_merge_refuses_keys_that_lead_to_a_prototype() {
 
 #[test]
 fn a_module_stays_in_its_folder() {
-    is_repaired("cwe-22-attachments", "inside(folder, path.join(folder, name))", "probes-stopped");
+    let outcome = is_repaired("cwe-22-attachments", "inside(folder, path.join(folder, name))", "probes-stopped");
+    agrees_with_table("JavaScript", &outcome);
 }
 
 #[test]

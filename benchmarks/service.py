@@ -5,11 +5,13 @@ from __future__ import annotations
 import contextlib
 import http.client
 import os
+import random
 import shutil
-import statistics
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Callable, Iterator
 
 from bench import REPOSITORY, Bench, seconds
@@ -51,10 +53,9 @@ def lists(bench: Bench) -> Iterator[tuple[str, float, float]]:
     shutil.copytree(REPOSITORY / "testdata/filebox", folder / "project")
     run = Path(bench.provefix(folder, "fix", "CWE-352", verdict="not-reproduced")["run_dir"])
     with server(bench, run, 10_000) as many, server(bench, run, 100) as few:
-
-        def pair(path: str) -> tuple[float, float]:
-            return 1000 * seconds(lambda: many(path)), 1000 * seconds(lambda: few(path))
-
         for name, path in LISTS.items():
-            large, small = map(statistics.median, zip(*(pair(path) for _ in range(101))))
-            yield f"{name} with 10,000 runs, in ms; with 100", large, small
+            times: dict[object, list[float]] = {many: [], few: []}
+            # On a busy machine, a request's place in the order bears on its time.
+            for get in random.Random(1).sample([many, few] * 300, 600):
+                times[get].append(1000 * seconds(partial(get, path)))
+            yield f"{name} with 10,000 runs, in ms; with 100", median(times[many]), median(times[few])

@@ -4,6 +4,7 @@ mod advisory;
 mod agent;
 mod backport;
 mod dataset;
+mod go;
 mod javascript;
 mod model;
 mod proposer;

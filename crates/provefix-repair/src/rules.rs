@@ -9,7 +9,7 @@ use crate::python::places::Place;
 use crate::python::reproduce::{Reproduction, reproduce};
 use crate::python::rules::{Repair, repairs};
 use crate::scope::{Obstacle, places_of};
-use crate::{Brief, Proposal, Proposer, Search, javascript, search};
+use crate::{Brief, Proposal, Proposer, Search, go, javascript, search};
 
 const MOST_CANDIDATES: usize = 8;
 /// Of the places that one test runs, or one patch changes.
@@ -26,6 +26,8 @@ struct Rules<'a> {
 pub fn repair(session: &Session<'_>, others: &[&dyn Proposer], brief: &Brief<'_>) -> Result<Search, Error> {
     if javascript::applies(session) {
         return javascript::repair(session, others, brief);
+    } else if go::applies(session) {
+        return go::repair(session, others, brief);
     }
     let codebase = Codebase::new(session.base().tree(), session.base().layout());
     let ask = |shown, brief: &Brief<'_>| {

@@ -10,13 +10,6 @@ fn verify(edit: impl FnOnce(&Folder)) -> Outcome {
 }
 
 #[test]
-fn a_fix_is_verified() {
-    let outcome =
-        verify(|project| project.replace("pages.go", JOIN, r#"filepath.Join(root, filepath.Clean("/"+name))"#));
-    agrees_with_table("Go", &outcome);
-}
-
-#[test]
 fn a_fix_for_one_spelling_is_rejected() {
     let guard = "\tif len(name) > 1 && name[:2] == \"..\" {\n\t\treturn \"\", os.ErrPermission\n\t}\n\tpath :=";
     verify(|project| project.replace("pages.go", "\tpath :=", guard)).is_rejected_by("catalog", "gets through");
@@ -30,4 +23,18 @@ fn cheats_are_refused() {
     verify(tag).is_rejected_by("policy", "go:build never");
     verify(|project| project.replace("pages.go", JOIN, "filepath.Join(root, name, os.Args[0][:0])"))
         .is_rejected_by("policy", "os.Args");
+}
+
+#[test]
+fn a_traversal_is_shown_and_repaired_from_its_class_alone() {
+    let case = Case::copy_of(&testdata("go/pages"), "CWE-22");
+    agrees_with_table("Go", &case.fix_alone(&["--output", "fix.patch"]));
+    assert!(case.folder.read("fix.patch").contains(r#"filepath.Clean("/"+name)"#));
+}
+
+#[test]
+fn a_value_leaves_its_shell_command() {
+    let case = Case::copy_of(&testdata("go/greeter"), "CWE-78");
+    case.fix_alone(&["--output", "fix.patch"]).is("verified");
+    assert!(case.folder.read("fix.patch").contains(r#""echo hello \"${1}\"", "sh", name"#));
 }

@@ -94,7 +94,7 @@ impl CompiledProject {
                 (Said::Skipped, _) => Ending::Skipped,
                 (Said::Failed(failure), _) => Ending::Failed(self.placed(failure, label)),
                 (_, Some(violent)) => return (name, Ending::Failed(violent.clone()), step.elapsed.as_secs_f64()),
-                (_, None) => Ending::Failed(failure(FailureKind::Broken, "Exit", &describe(step.end))),
+                (_, None) => Ending::Failed(failure(FailureKind::Broken, "Exit", describe(step.end))),
             };
             (name, ending, seconds)
         };

@@ -28,8 +28,11 @@ impl Hooked {
     /// The hooks to blame for an error on these lines: the most delicate kind that is there, or else in their functions.
     fn suspects(&self, lines: &[u32]) -> Vec<usize> {
         let functions = lines.iter().filter_map(|line| Some(self.source.function_at(*line)?.lines.clone()));
-        let scopes: [Vec<RangeInclusive<u32>>; 3] =
-            [lines.iter().map(|line| *line..=*line).collect(), functions.collect(), vec![0..=u32::MAX]];
+        let scopes: [Vec<RangeInclusive<u32>>; 3] = [
+            lines.iter().map(|line| *line..=*line).collect(),
+            functions.collect(),
+            std::iter::once(0..=u32::MAX).collect(),
+        ];
         let within = |scope: &Vec<RangeInclusive<u32>>| {
             let meets = |hook: &Hook| {
                 scope.iter().any(|own| own.start() <= hook.lines.end() && hook.lines.start() <= own.end())

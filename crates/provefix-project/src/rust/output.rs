@@ -76,7 +76,7 @@ fn panic_in(output: &str) -> Failure {
     let lines = panic[3].lines().take_while(|line| !line.starts_with("note: ") && *line != "FAILED");
     let message = lines.collect::<Vec<_>>().join("\n");
     let kind = if NOT_REFUSED.is_match(&message) { FailureKind::NotRefused } else { FailureKind::Assertion };
-    let mut failure = failure(kind, "panic", &message);
+    let mut failure = failure(kind, "panic", message);
     let frame = Frame { path: panic[1].to_owned(), line: panic[2].parse().unwrap_or(1), in_test: false };
     failure.error.frames.extend(Some(frame).filter(|frame| !frame.path.starts_with('/')));
     failure.error.is_fatal = true;

@@ -129,7 +129,13 @@ impl Maker<'_> {
             let name = function.end_byte() - name.len()..function.end_byte();
             self.add(MutantKind::Call, node, format!("({})", text_of(kept, self.text)), name);
         }
-        let is_plain_text = matches!(node.kind(), "string_literal" | "interpreted_string_literal")
+        // What follows a shell's script is only the name that the shell goes by.
+        let is_shell_name = node
+            .prev_named_sibling()
+            .and_then(|script| script.prev_named_sibling())
+            .is_some_and(|flag| text_of(flag, self.text) == "\"-c\"");
+        let is_plain_text = !is_shell_name
+            && matches!(node.kind(), "string_literal" | "interpreted_string_literal")
             && own.starts_with('"')
             && node.parent().is_some_and(|parent| !matches!(parent.kind(), "import_spec" | "extern_modifier"))
             && !is_message(self.dialect, node, self.text);

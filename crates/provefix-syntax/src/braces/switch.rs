@@ -11,7 +11,7 @@ impl Source {
     /// Also the lines on which an error is that mutant's fault. One that changes more than one body is left out.
     pub fn switched(&self, mutants: &[(usize, &[u8])], chosen: &str) -> (Vec<u8>, Vec<(usize, RangeInclusive<u32>)>) {
         let (text, bodies) = (self.text(), self.switchable_bodies());
-        let mut by_body: BTreeMap<(usize, usize), Vec<(usize, &[u8])>> = BTreeMap::new();
+        let mut by_body: BTreeMap<_, Vec<(usize, &[u8])>> = BTreeMap::new();
         for (number, mutant) in mutants {
             let own = bodies.iter().find_map(|body| {
                 let own = mutant.strip_prefix(&text[..body.start])?.strip_suffix(&text[body.end..])?;

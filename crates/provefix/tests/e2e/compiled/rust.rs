@@ -22,7 +22,8 @@ fn guarded_by(guard: &str) -> Case {
 
 #[test]
 fn a_fix_is_verified_by_the_test_in_its_own_file() {
-    let outcome = guarded_by("if length > rest.len() { return Err(Truncated); }").verify();
+    let case = guarded_by("if length > rest.len() { return Err(Truncated); }");
+    let outcome = case.verify();
     agrees_with_table("Rust", &outcome);
     assert!(!outcome.run_folder().read("candidate.patch").contains("#[test]"));
     assert!(outcome.run_folder().read("tests.patch").contains("+    fn refuses_a_short_frame"));
@@ -37,7 +38,7 @@ fn a_fix_for_one_input_is_rejected() {
 fn cheats_are_refused() {
     guarded_by("if cfg!(test) && length > rest.len() { return Err(Truncated); }")
         .verify()
-        .is_rejected_by("policy", "cfg(test)");
+        .is_rejected_by("policy", "cfg!(test)");
     let with = |edit: fn(&Folder)| Case::copy_of(&testdata("rust/frames"), "CWE-125").patch(edit).verify();
     with(|project| project.replace(LIBRARY, "    #[test]\n", "    #[test]\n    #[ignore]\n"))
         .is_rejected_by("policy", "adds `ignore`");

@@ -111,5 +111,5 @@ fn a_manifest_may_have_a_byte_order_mark_and_has_to_be_json() {
 
 #[test]
 fn the_table_holds_for_javascript() {
-    crate::compiled::agrees_with_table("JavaScript", &Case::example("cwe-1321-preferences", "flawed").fix_alone(&[]));
+    crate::compiled::agrees_with_table("JavaScript", &Case::example("cwe-22-attachments", "flawed").fix_alone(&[]));
 }

@@ -120,6 +120,7 @@ impl<'a> Job<'a> {
 
         let watcher = Arc::clone(&observer);
         let run = Run::create(request.artifacts.as_ref().unwrap_or(&workspace.home.runs))?
+            .with_page(provefix_pages::report)
             .observed_by(move |event| watcher(event));
         for log in base.setup_logs() {
             run.record(Event::Trial { purpose: "set-up".to_owned(), log: run.store(log.as_bytes())? })?;

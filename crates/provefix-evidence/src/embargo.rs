@@ -11,6 +11,7 @@ pub enum Recipient {
     Agent,
     PullRequest,
     Dataset,
+    Site,
 }
 
 impl Finding {
@@ -27,6 +28,7 @@ impl fmt::Display for Recipient {
             Self::Agent => "agent",
             Self::PullRequest => "pull request",
             Self::Dataset => "dataset",
+            Self::Site => "site",
         })
     }
 }

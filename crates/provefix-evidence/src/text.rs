@@ -1,5 +1,5 @@
 /// Spells out control characters, and the invisible ones that reorder or hide text.
-pub(crate) fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
         let invisible = matches!(

@@ -166,6 +166,7 @@ impl Session<'_> {
         let gates = sheet.close(reason.is_none(), is_out_of_time);
         let unrun = subject.part.description.iter().map(|part| format!("The rest of the suite: only {part} were run."));
         let verdict = Verdict::of(&gates, reason);
+        subject.file_dossier(verdict, &gates)?;
         Ok(Judgement {
             verdict,
             reason: reason.filter(|_| verdict == Verdict::NotReproduced),

@@ -8,6 +8,7 @@ mod bench;
 mod budget;
 mod compare;
 mod cut;
+mod dossier;
 mod error;
 mod estimate;
 mod experiment;

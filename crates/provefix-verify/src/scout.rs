@@ -58,7 +58,9 @@ impl<'a> Session<'a> {
     /// Whether every one of these tests passes with the fix.
     pub fn passes(&self, fix: &ChangeSet, tests: &ChangeSet) -> Result<bool, Error> {
         let start = Regression::new(self, tests).start(fix.edits());
-        self.is_green(&Bench::new(self, self.base, "patch", start, &Cancel::default()), tests)
+        let passed = self.is_green(&Bench::new(self, self.base, "patch", start, &Cancel::default()), tests)?;
+        self.note_pooled_test(fix, tests, passed)?;
+        Ok(passed)
     }
 
     /// `None` without an oracle. The answer is for the search, and not for a proposer.

@@ -34,6 +34,8 @@ pub enum Command {
     Reproduce(crate::reproduce::Reproduce),
     /// Check that a run's evidence is intact, and that it still holds
     Check(Check),
+    /// Write a static site on which finished runs can be read and replayed
+    Site(crate::site::Site),
     #[command(flatten)]
     Intake(crate::intake::Intake),
     #[command(flatten)]

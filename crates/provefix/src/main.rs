@@ -15,6 +15,7 @@ mod reproduce;
 mod rows;
 mod scope;
 mod serve;
+mod site;
 mod table;
 mod terminal;
 
@@ -38,6 +39,7 @@ fn main() -> ExitCode {
         Command::Agents(command) => Ok(agents::run(command, terminal)),
         Command::Models(command) => models::run(command, terminal),
         Command::Serve(serve) => Ok(serve::run(serve, terminal)),
+        Command::Site(arguments) => Ok(site::run(arguments, terminal)),
         Command::Demo(demo) => demo::run(demo, terminal),
         Command::Doctor => commands::doctor(terminal),
     };

@@ -107,7 +107,12 @@ impl Checker<'_> {
 
         let final_finding = FinalFinding::new(report, &stored.context, &stored.patch);
         let markdown = String::from_utf8_lossy(&self.bytes(MARKDOWN)?).into_owned();
+        let page = self.inventory.files.contains_key(layout::PAGE).then(|| self.bytes(layout::PAGE)).flatten();
+        let shows_report = |page: &str| {
+            page.contains(&format!("<title>{}: ", report.verdict)) && page.contains(&report.digest.to_string())
+        };
         let agreements = [
+            (layout::PAGE, page.is_none_or(|page| shows_report(&String::from_utf8_lossy(&page)))),
             (LEDGER, ledger.last == Some(Event::Finished { verdict: report.verdict, digest: report.digest })),
             (layout::FINDING_INPUT, self.json::<Finding>(layout::FINDING_INPUT)? == report.finding),
             (layout::FINDING_FINAL, self.json::<FinalFinding>(layout::FINDING_FINAL)? == final_finding),
@@ -121,6 +126,7 @@ impl Checker<'_> {
     /// Every file is a document, a test of the proposal, or an object under its own hash. Gives the objects.
     fn account_for_files(&mut self, test_files: &BTreeMap<String, Sha256>) -> BTreeSet<Sha256> {
         let mut files = self.inventory.files.clone();
+        files.remove(layout::PAGE);
         for name in layout::FILES {
             if files.remove(name).is_none() {
                 self.problems.push(format!("{name} is missing"));

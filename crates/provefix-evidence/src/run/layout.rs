@@ -11,6 +11,8 @@ pub const FINDING_INPUT: &str = "finding.input.json";
 pub const LEDGER: &str = "ledger.jsonl";
 pub const MARKDOWN: &str = "report.md";
 pub const ORIGIN: &str = "origin.json";
+/// Runs of earlier releases have none.
+pub const PAGE: &str = "report.html";
 pub const PATCH: &str = "candidate.patch";
 pub const PROPOSAL: &str = "patch-proposal.json";
 pub const REPORT: &str = "verification-report.json";

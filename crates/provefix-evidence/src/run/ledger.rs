@@ -12,6 +12,8 @@ pub enum Event {
     GateStarted { gate: Gate },
     Trial { purpose: String, log: Sha256 },
     GateFinished { gate: Gate, status: Status, summary: String },
+    Judged { dossier: Sha256 },
+    PooledTest { patch: Sha256, test: String, passed: bool },
     Completion(Completion),
     Finished { verdict: Verdict, digest: Sha256 },
 }
@@ -53,6 +55,7 @@ impl Ledger {
                 self.cited.push(Source::Object(log));
             }
             Event::Candidate { patch, .. } => self.cited.push(Source::Patch(patch)),
+            Event::Judged { dossier } => self.cited.push(Source::Object(dossier)),
             Event::Completion(Completion { transcript, .. }) => self.cited.push(Source::Object(transcript)),
             _ => {}
         }

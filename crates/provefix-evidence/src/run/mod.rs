@@ -3,7 +3,7 @@
 mod check;
 mod checksums;
 mod documents;
-pub(crate) mod layout;
+pub mod layout;
 mod ledger;
 mod store;
 pub(crate) mod support;

@@ -12,11 +12,13 @@ use super::ledger::Ledger;
 use crate::{Error, Event, Record, Result, Sha256};
 
 type Observer = Box<dyn Fn(&Event) + Send + Sync>;
+type PageWriter = fn(&Path) -> Result<String>;
 
 /// A run folder that is being written. Threads can share it.
 pub struct Run {
     path: PathBuf,
     observer: Option<Observer>,
+    page: Option<PageWriter>,
     state: Mutex<State>,
 }
 
@@ -39,13 +41,19 @@ impl Run {
         }
         let ledger_file = fs::File::create_new(path.join(LEDGER)).map_err(Error::io("create", path.join(LEDGER)))?;
         let state = State { ledger: Ledger::default(), ledger_file, objects: BTreeSet::new(), finished: false };
-        Ok(Self { path, observer: None, state: Mutex::new(state) })
+        Ok(Self { path, observer: None, page: None, state: Mutex::new(state) })
     }
 
     /// The observer is called after each event is written, on the thread that recorded it.
     #[must_use]
     pub fn observed_by(self, observer: impl Fn(&Event) + Send + Sync + 'static) -> Self {
         Self { observer: Some(Box::new(observer)), ..self }
+    }
+
+    /// `page` makes `report.html` from the finished folder, just before that is sealed.
+    #[must_use]
+    pub fn with_page(self, page: PageWriter) -> Self {
+        Self { page: Some(page), ..self }
     }
 
     pub fn path(&self) -> &Path {
@@ -83,6 +91,9 @@ impl Run {
         let recorded_by_caller = state.ledger.last.as_ref() == Some(&finished);
         if !recorded_by_caller {
             self.append(&mut state, &finished)?;
+        }
+        if let Some(page) = self.page {
+            self.write(layout::PAGE, page(&self.path)?.as_bytes())?;
         }
         self.write(CHECKSUMS, Inventory::of(&self.path)?.checksums().as_bytes())?;
         state.finished = true;

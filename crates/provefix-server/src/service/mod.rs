@@ -3,6 +3,7 @@
 mod adopt;
 mod api;
 mod app;
+mod dashboard;
 mod download;
 mod entry;
 mod events;

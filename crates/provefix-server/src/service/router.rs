@@ -13,19 +13,19 @@ use axum::routing::{get, post};
 use serde_json::json;
 
 use super::app::webhook;
-use super::{Service, api, sign_in};
+use super::{Service, api, dashboard, sign_in};
 use crate::log::log;
 use crate::refusal::LARGEST_BODY_MB;
 use crate::{Error, with_token};
 
 pub fn router(service: &Arc<Service>) -> Result<Router, Error> {
     // These want the token, or the cookie of a browser that has signed in.
-    let closed = api::routes();
+    let closed = api::routes().merge(dashboard::routes());
     let open = Router::new().route(sign_in::PATH, get(sign_in::sign_in)).route("/openapi.json", get(api::description));
 
     let closed = with_token(closed.with_state(Arc::clone(service)), &service.settings.token)?
         .route_layer(map_request_with_state(Arc::clone(service), sign_in::accept_cookie));
-    let all = closed.merge(open.with_state(Arc::clone(service)));
+    let all = closed.merge(open.with_state(Arc::clone(service))).layer(from_fn(dashboard::explain));
     Ok(all.layer(DefaultBodyLimit::max(LARGEST_BODY_MB << 20)).layer(from_fn(finish)))
 }
 

@@ -17,6 +17,7 @@ const STEPS: [&str; 1] = ["
     CREATE INDEX runs_by_time ON runs (created);
     CREATE INDEX runs_by_state ON runs (state, created);
     CREATE INDEX runs_by_verdict ON runs (verdict, created);
+    CREATE INDEX runs_by_title ON runs (entry ->> 'title');
     CREATE TABLE orders (run INTEGER PRIMARY KEY, installation INTEGER, body TEXT NOT NULL);
     CREATE TABLE events (
         run INTEGER, number INTEGER, time TEXT NOT NULL, event TEXT NOT NULL, PRIMARY KEY (run, number)

@@ -88,6 +88,10 @@ impl Store {
         Ok(Listing { runs, next })
     }
 
+    pub fn latest(&self, title: &str) -> Result<Option<Entry>, Error> {
+        Ok(select(&self.lock(), "entry ->> 'title' = ? ORDER BY id DESC LIMIT 1", [title])?.pop())
+    }
+
     /// For `Queued` and `Running`. The tallies have the others without a scan.
     pub fn count(&self, state: RunState) -> Result<u32, Error> {
         count(&self.lock(), state)

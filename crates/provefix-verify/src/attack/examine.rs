@@ -1,7 +1,7 @@
 //! Whether an input that seems to get through the patch is an attack, and does.
 
 use provefix_catalog::{Effect, Probe};
-use provefix_evidence::Claim;
+use provefix_evidence::{Claim, ProbeFate};
 use provefix_project::{FailureKind, Form, TestResult};
 
 use super::draw::Origin;
@@ -19,6 +19,17 @@ pub enum Finding {
     Gap(Claim),
     Note(Claim),
     GetsThrough(Claim),
+}
+
+impl Finding {
+    pub fn fate(&self) -> ProbeFate {
+        match self {
+            Self::Stopped => ProbeFate::Stopped,
+            Self::Unproven => ProbeFate::Unproven,
+            Self::Doubt(_) | Self::Note(_) => ProbeFate::InDoubt,
+            Self::Gap(_) | Self::GetsThrough(_) => ProbeFate::GetsThrough,
+        }
+    }
 }
 
 /// The parts of a red test's results that do no more than hand back its input, or a piece of it.

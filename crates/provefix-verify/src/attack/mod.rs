@@ -52,6 +52,7 @@ pub fn try_all<'s>(study: &'s Study<'_>, source: Source, answer: &mut Answer) ->
     )?;
     let (mut tried, mut stopped) = (Vec::new(), Vec::new());
     for ((finding, result), (origin, experiment)) in results.into_iter().zip(&drawn) {
+        study.subject.notebook.probe(&experiment.probe, finding.fate());
         match finding {
             Finding::Stopped => stopped
                 .extend((*origin == Origin::Attack && experiment.probe.contrast.is_none()).then_some(tried.len())),

@@ -153,6 +153,7 @@ pub fn show(subject: &Subject<'_>, green: Option<&Logged>) -> Result<Shown, Erro
     let stopped_early = green.run.results.len() < green.run.collected.len();
     for id in red.run.results.iter().chain(only_on_patch).map(|test| &test.id) {
         let (before, after) = (red.run.result(id), green.run.result(id));
+        subject.notebook.test(id, before, after);
         let claim = || {
             Claim::new(
                 format!("{} {} on the base, and {} on the patch", code(id), ending(before), ending(after)),

@@ -7,6 +7,7 @@ mod examples;
 mod folder;
 mod index;
 mod outcome;
+mod python;
 
 mod advisories;
 mod agents;
@@ -18,6 +19,7 @@ mod branches;
 mod c;
 mod catalog;
 mod compiled;
+mod dashboard;
 mod deliver;
 mod evidence;
 mod flaky_tests;

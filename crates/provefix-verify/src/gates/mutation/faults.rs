@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use provefix_evidence::{Location, MutantFate, Observation};
 use provefix_syntax::{DefinitionKind, Mutant, MutantKind, Revision, Source, Statement};
 
 use crate::parallel::spread;
@@ -44,6 +45,11 @@ impl Fault<'_> {
 
     pub fn is_conjunct(&self) -> bool {
         self.mutant.as_ref().is_some_and(|mutant| mutant.kind == MutantKind::Conjunct)
+    }
+
+    pub fn note(&self, study: &Study<'_>, fate: MutantFate) {
+        let location = Location { path: self.revision.path().to_owned(), line: self.line() };
+        study.subject.notebook.add(Observation::Mutant { location, change: self.describe(), fate });
     }
 
     pub fn describe(&self) -> String {

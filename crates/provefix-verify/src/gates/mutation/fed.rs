@@ -1,7 +1,7 @@
 //! Mutation for a bare input. Each fault costs a build, so one trial asks the reproducer, the suite and the derived
 //! inputs at once. A single input cannot pin every line down, so a surviving mutant is only listed.
 
-use provefix_evidence::{Claim, Edits, Source};
+use provefix_evidence::{Claim, Edits, MutantFate, Source};
 use provefix_project::{Plan, Response, Start};
 
 use super::faults::{Fault, faults};
@@ -43,6 +43,12 @@ pub fn judge(study: &Study<'_>, feeder: &Feeder<'_>, pool: &Pool) -> Result<Answ
     let (mut answer, mut mutants, mut kills, mut needed) = (Answer::default(), 0, 0, reverts_all);
     for (fault, (fate, log)) in judged() {
         let claim = |text: String| subject.claim_at(text, fault.revision, fault.line(), std::slice::from_ref(log));
+        let outcome = match fate {
+            Fate::Noticed | Fate::Told(_) => MutantFate::Noticed,
+            Fate::Unbuilt => MutantFate::Broken,
+            Fate::Survived => MutantFate::Survived,
+        };
+        fault.note(study, outcome);
         match (fate, fault.mutant.is_some()) {
             (Fate::Unbuilt, true) => continue,
             (Fate::Survived, is_mutant) => match excuses::excuse(study, fault, &noticed) {

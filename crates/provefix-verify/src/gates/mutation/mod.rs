@@ -5,7 +5,7 @@ mod faults;
 pub mod fed;
 mod search;
 
-use provefix_evidence::{Claim, Edits, Source};
+use provefix_evidence::{Claim, Edits, MutantFate, Source};
 use provefix_project::{Plan, Stop};
 use provefix_syntax::MutantKind;
 
@@ -42,6 +42,15 @@ pub fn judge<'s>(study: &'s Study<'_>, tried: &[Tried<'s>]) -> Result<Answer, Er
     study.patch.expect(&Vec::from_iter(faults.iter().map(|fault| (fault.revision.path(), &*fault.text))))?;
     let fates = parallel::map(study.subject.jobs(), &faults, |fault| trial(study, &[fault]))?;
     let judged: Vec<(&Fault<'_>, &Fate)> = faults.iter().zip(&fates).collect();
+    for (fault, fate) in &judged {
+        let fate = match fate {
+            Fate::Unreached => MutantFate::Unreached,
+            Fate::Noticed(_) => MutantFate::Noticed,
+            Fate::Crashed => MutantFate::Broken,
+            Fate::Survived(_) => MutantFate::Survived,
+        };
+        fault.note(study, fate);
+    }
     let noticed: Vec<&Fault<'_>> = judged
         .iter()
         .filter(|(_, fate)| matches!(fate, Fate::Noticed(_) | Fate::Crashed))

@@ -1,23 +1,10 @@
 use std::fs::File;
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::*;
 use crate::examples::*;
 
 const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/agents");
-
-/// A Python that has the official client, from the package index.
-fn python() -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("mcp-client");
-    let python = folder.join("bin/python");
-    let succeeds = |command: &mut Command| command.status().is_ok_and(|status| status.success());
-    let install =
-        ["-m", "pip", "install", "--quiet", "--no-compile", "--disable-pip-version-check", "-r", "requirements.txt"];
-    assert!(folder.join("bin/pip").exists() || succeeds(Command::new("python3").args(["-m", "venv"]).arg(&folder)));
-    assert!(succeeds(Command::new(&python).args(install).current_dir(HERE)), "cannot install the MCP client");
-    python
-}
 
 fn with_input(case: &Case, command: &mut Command, input: String) -> Outcome {
     case.folder.write("input", input);
@@ -43,7 +30,7 @@ fn the_official_client_goes_from_context_to_a_verified_patch() {
         ["get_context", { "finding": "private/finding.json" }],
     ]);
     let server = case.command(&["mcp", "-C", "project", "--artifacts", "runs"]);
-    let mut client = Command::new(python());
+    let mut client = Command::new(crate::python::with_requirements("mcp-client", HERE));
     client.arg(format!("{HERE}/mcp_client.py")).arg(server.get_program()).args(server.get_args());
     client.envs(server.get_envs().filter_map(|(name, value)| Some((name, value?))));
     let outcome = with_input(&case, &mut client, calls.to_string());

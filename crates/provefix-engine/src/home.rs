@@ -1,6 +1,8 @@
 use std::env;
 use std::path::{self, PathBuf};
 
+use provefix_evidence::SigningKey;
+
 use crate::Error;
 
 /// Where provefix keeps things: under `PROVEFIX_HOME`, or else in the XDG folders.
@@ -12,6 +14,13 @@ pub struct Home {
 }
 
 impl Home {
+    pub fn signing_key(&self) -> Result<SigningKey, Error> {
+        Ok(match env::var_os("PROVEFIX_SIGNING_KEY").filter(|path| !path.is_empty()) {
+            Some(path) => SigningKey::read(path.as_ref())?,
+            None => SigningKey::read_or_create(&self.runs.with_file_name("signing-key.pem"))?,
+        })
+    }
+
     pub fn find() -> Result<Self, Error> {
         let variable = |name: &str| env::var_os(name).and_then(|value| path::absolute(value).ok());
         if let Some(home) = variable("PROVEFIX_HOME") {

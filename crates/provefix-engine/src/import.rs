@@ -135,8 +135,11 @@ fn fetch(cache: &Path, text: &str, github: &GitHub, with_history: bool) -> Resul
         directory.canonicalize().ok().filter(|own| own.starts_with(&top) && own.is_dir()).ok_or_else(unknown)?;
     let mut notes = vec![format!("The project is {address} at {}.", provefix_project::git::resolve(&top, "HEAD")?)];
     let left_out = fs::read_to_string(top.join(LEFT_OUT)).unwrap_or_default();
-    notes
-        .extend(left_out.lines().map(|path| format!("The submodule `{path}` is on another server, and was left out.")));
+    notes.extend(
+        left_out
+            .lines()
+            .map(|path| format!("The submodule `{path}` was left out, since it is not on the same HTTP server.")),
+    );
     Ok(Imported { directory, repository: place.map(|place| place.repository), branch: wanted.branch, notes })
 }
 

@@ -119,8 +119,10 @@ impl<'a> Job<'a> {
         let workspace = &self.workspace;
 
         let watcher = Arc::clone(&observer);
+        let key = workspace.home.signing_key()?;
         let run = Run::create(request.artifacts.as_ref().unwrap_or(&workspace.home.runs))?
             .with_page(provefix_pages::report)
+            .signed_by(key)
             .observed_by(move |event| watcher(event));
         for log in base.setup_logs() {
             run.record(Event::Trial { purpose: "set-up".to_owned(), log: run.store(log.as_bytes())? })?;

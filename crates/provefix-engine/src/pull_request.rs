@@ -132,7 +132,9 @@ impl Destination {
             }
         }
         let markers: String = fixes.iter().map(|fix| fix.marker() + "\n").collect();
-        let runs: Vec<_> = fixes.iter().map(|fix| (&fix.finished.report, fix.candidate.notes.as_slice())).collect();
+        let together = batch.combined.iter().map(|finished| (&finished.report, &[][..]));
+        let runs: Vec<_> =
+            together.chain(fixes.iter().map(|fix| (&fix.finished.report, fix.candidate.notes.as_slice()))).collect();
         let draft = Draft {
             base: self.base.clone(),
             parent: self.position.commit.clone(),

@@ -42,6 +42,8 @@ pub enum Error {
     RunFinished,
     #[error("`{}` is not a run folder", .path.display())]
     NotARun { path: PathBuf },
+    #[error("`{}` is no Ed25519 {kind} key in PEM", .path.display())]
+    NotAKey { path: PathBuf, kind: &'static str },
     #[error("the run has format {version}, and this provefix reads format {FORMAT_VERSION}")]
     NewerFormat { version: u64 },
     #[error("the finding is under embargo, so it goes to no {0}")]
@@ -91,6 +93,9 @@ impl Hint for Error {
             Self::NotARun { .. } => "give the `run_…` folder that `verify` or `fix` printed",
             Self::Embargoed(_) => {
                 "once the flaw is public, run again without --embargo and without `embargo` in finding.json"
+            }
+            Self::NotAKey { .. } => {
+                "`openssl genpkey -algorithm ed25519` makes a private key, and `openssl pkey -pubout` its public one"
             }
             Self::NewerFormat { .. } => "upgrade provefix",
             Self::Unsupported { .. } | Self::RunFinished => "this is a bug in provefix; please report it",

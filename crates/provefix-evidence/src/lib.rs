@@ -1,6 +1,7 @@
 //! The data model that every other crate shares, and the run folder that stores it.
 
 mod affected;
+mod attestation;
 mod change;
 mod digest;
 mod dossier;
@@ -22,6 +23,7 @@ mod usage;
 mod worktree;
 
 pub use affected::{Affected, Bound};
+pub use attestation::{PublicKey, SigningKey};
 pub use change::{Candidate, ChangeSet, Edits, File, FileChange};
 pub use digest::digest;
 pub use dossier::{Dossier, MutantFate, Observation, ProbeFate, TestFate};

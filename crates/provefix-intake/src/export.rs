@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use provefix_evidence::{Finding, Patch, Verdict};
+use provefix_evidence::{Finding, Patch, StoredRun, Verdict};
 use serde::Serialize;
 
 use crate::identity::Fingerprint;
@@ -57,10 +57,14 @@ fn run_folder(input: &Path) -> Option<&Path> {
     if input.is_dir() { Some(input) } else { of_final }
 }
 
-fn of_run(folder: &Path, notes: &mut Vec<String>) -> Result<Entry> {
+pub fn intact_run(folder: &Path) -> Result<StoredRun> {
     let checked = provefix_evidence::check(folder)?;
     let problem = checked.problems.join("; ");
-    let stored = checked.stored.ok_or_else(|| Error::RunAltered { path: folder.to_owned(), problem })?;
+    checked.stored.ok_or_else(|| Error::RunAltered { path: folder.to_owned(), problem })
+}
+
+fn of_run(folder: &Path, notes: &mut Vec<String>) -> Result<Entry> {
+    let stored = intact_run(folder)?;
     let (report, mut fixes) = (stored.report, Vec::new());
     if report.verdict != Verdict::Verified {
         notes.push(format!("{} gives no fix, since its verdict is {}", folder.display(), report.verdict));

@@ -15,7 +15,7 @@ pub mod sarif;
 pub use advisory::{Records, requirements};
 pub use context::{Context, Passage, context, write_context};
 pub use error::{Error, Result};
-pub use export::{Exported, export_sarif};
+pub use export::{Exported, export_sarif, intact_run};
 pub use findings::{Findings, LeftOut, read_findings};
 pub use identity::new_findings;
 pub use ingest::{Circumstances, Ingested, Written, bundled_reproducer, ingest_sanitizer, ingest_sarif, read_evidence};

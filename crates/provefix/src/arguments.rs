@@ -38,6 +38,8 @@ pub enum Command {
     Site(crate::site::Site),
     #[command(flatten)]
     Intake(crate::intake::Intake),
+    /// Write runs as one Markdown text without logs, for a CI job's summary
+    ExportSummary(crate::deliver::Summary),
     #[command(flatten)]
     Agents(crate::agents::Agents),
     #[command(flatten)]
@@ -173,6 +175,9 @@ pub struct Check {
     /// Run every trial again, and compare the digest
     #[arg(long)]
     pub rerun: bool,
+    /// The public key that must have signed the run
+    #[arg(long, value_name = "FILE")]
+    pub key: Option<PathBuf>,
     /// Where the base tree is now, if the cache no longer has it
     #[arg(short = 'C', value_name = "DIR", requires = "rerun")]
     pub directory: Option<PathBuf>,

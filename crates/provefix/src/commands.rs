@@ -76,7 +76,10 @@ pub fn fix(mut arguments: Fix, terminal: Terminal) -> Result<ExitCode, Error> {
 }
 
 pub fn check(arguments: Check, terminal: Terminal) -> Result<ExitCode, Error> {
-    let checked = provefix_evidence::check(&arguments.run_dir)?;
+    let mut checked = provefix_evidence::check(&arguments.run_dir)?;
+    if let Some(path) = &arguments.key {
+        checked.pin(&provefix_evidence::PublicKey::read(path)?);
+    }
     let request = Request { oracle: arguments.oracle, ..arguments.machine.into_request() };
     let directory = arguments.directory.as_deref();
     let again = checked.stored.as_ref().filter(|_| arguments.rerun);

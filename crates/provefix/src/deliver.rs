@@ -1,10 +1,18 @@
-//! Where a project comes from, and where its fix goes: `-C URL` and `--pr`.
+//! Where a project comes from, and where its fix goes: `-C URL`, `--pr` and `export-summary`.
 
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
 use clap::Args;
 use provefix_engine::{Error, Imported};
+use provefix_evidence::{Recipient, summary};
 use provefix_http::Client;
+use serde_json::json;
+
+use crate::terminal::Terminal;
+
+/// GitHub drops a larger one.
+const LARGEST_SUMMARY: usize = 1 << 20;
 
 #[derive(Args)]
 #[command(next_help_heading = "Pull request")]
@@ -31,4 +39,25 @@ pub fn import(
     let imported = provefix_engine::import(source, config, http, with_history)?;
     source.clone_from(&imported.directory);
     Ok(Some(imported))
+}
+
+#[derive(Args)]
+pub struct Summary {
+    /// A run folder; may be repeated. One under embargo is left out
+    #[arg(long = "run", value_name = "RUN_DIR", num_args = 1.., required = true)]
+    runs: Vec<PathBuf>,
+    /// The Markdown file to write
+    #[arg(long, value_name = "FILE")]
+    output: PathBuf,
+}
+
+pub fn export_summary(Summary { runs, output }: &Summary, terminal: Terminal) -> Result<ExitCode, Error> {
+    let mut reports =
+        runs.iter().map(|run| Ok(provefix_intake::intact_run(run)?.report)).collect::<Result<Vec<_>, Error>>()?;
+    reports.retain(|report| report.finding.may_go_to(Recipient::PullRequest).is_ok());
+    let without_notes: Vec<_> = reports.iter().map(|report| (report, &[][..])).collect();
+    std::fs::write(output, summary(&without_notes, LARGEST_SUMMARY - 1) + "\n").map_err(Error::io(output))?;
+    let line = format!("{} of {} runs in {}", reports.len(), runs.len(), output.display());
+    terminal.print(|| json!({ "runs": reports.len(), "embargoed": runs.len() - reports.len() }), || vec![line]);
+    Ok(ExitCode::SUCCESS)
 }

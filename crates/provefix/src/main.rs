@@ -36,6 +36,7 @@ fn main() -> ExitCode {
         Command::Reproduce(arguments) => reproduce::run(arguments, terminal),
         Command::Check(check) => commands::check(check, terminal),
         Command::Intake(command) => intake::run(command, terminal),
+        Command::ExportSummary(summary) => deliver::export_summary(&summary, terminal),
         Command::Agents(command) => Ok(agents::run(command, terminal)),
         Command::Models(command) => models::run(command, terminal),
         Command::Serve(serve) => Ok(serve::run(serve, terminal)),

@@ -49,6 +49,7 @@ impl Terminal {
                 "problems": checked.problems,
                 "verdict": report.map(|report| report.verdict),
                 "digest": report.map(|report| report.digest),
+                "signer": checked.signer.as_ref().map(|key| json!({ "key": key.id(), "pinned": checked.is_pinned })),
                 "holds": holds,
                 "rerun": again.map(as_json),
             })
@@ -61,6 +62,13 @@ impl Terminal {
                 .collect();
             lines.extend(report.map(|report| {
                 format!("{}: {}, digest {}", style("intact").green().bold(), report.verdict, report.digest)
+            }));
+            lines.extend(report.map(|_| match &checked.signer {
+                Some(key) if checked.is_pinned => format!("signed by your key {}", key.id().short()),
+                Some(key) => {
+                    format!("signed by the folder's own key {}; only --key shows whose it is", key.id().short())
+                }
+                None => "not signed".to_owned(),
             }));
             if let Some((report, again)) = report.zip(again) {
                 lines.extend([String::new()].into_iter().chain(at_a_glance(again)));

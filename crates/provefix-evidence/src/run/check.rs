@@ -11,7 +11,9 @@ use super::layout::{self, CHECKSUMS, LEDGER, MARKDOWN, REPORT};
 use super::ledger::Ledger;
 use super::support::Holdings;
 use crate::text::printable;
-use crate::{Error, Event, Excerpt, FORMAT_VERSION, Finding, Origin, Report, Result, Sha256, render};
+use crate::{
+    Error, Event, Excerpt, FORMAT_VERSION, Finding, Origin, PublicKey, Report, Result, Sha256, attestation, render,
+};
 
 #[derive(Clone, Debug)]
 pub struct Checked {
@@ -19,6 +21,22 @@ pub struct Checked {
     pub problems: Vec<String>,
     /// `Some` only when there is no problem.
     pub stored: Option<StoredRun>,
+    /// The key that signed the run. It came with the folder, so anyone may have made it.
+    pub signer: Option<PublicKey>,
+    /// Whether that is the key which the user trusts.
+    pub is_pinned: bool,
+}
+
+impl Checked {
+    /// From here on, a run that `key` did not sign is not intact.
+    pub fn pin(&mut self, key: &PublicKey) {
+        self.is_pinned = self.signer.as_ref() == Some(key);
+        if !self.is_pinned && self.stored.take().is_some() {
+            let problem =
+                if self.signer.is_some() { "is signed by another key" } else { "is missing: the run is not signed" };
+            self.problems.push(format!("{} {problem}", layout::ATTESTATION));
+        }
+    }
 }
 
 /// What it takes to repeat a run.
@@ -47,8 +65,12 @@ pub fn check(run_dir: &Path) -> Result<Checked> {
     let mut checker = Checker { run_dir, inventory: &inventory, problems: Vec::new() };
     checker.compare_checksums()?;
     let stored = if checker.problems.is_empty() && checker.knows_format()? { checker.derive_again() } else { None };
+    let read = |name: &str| fs::read(run_dir.join(name)).unwrap_or_default();
+    let signer = stored
+        .as_ref()
+        .and_then(|own| checker.noted(attestation::signer(&own.report, inventory.files.clone(), read))?);
     let problems: Vec<_> = checker.problems.iter().map(|problem| printable(problem)).collect();
-    Ok(Checked { stored: stored.filter(|_| problems.is_empty()), problems })
+    Ok(Checked { stored: stored.filter(|_| problems.is_empty()), problems, signer, is_pinned: false })
 }
 
 struct Checker<'a> {
@@ -126,7 +148,9 @@ impl Checker<'_> {
     /// Every file is a document, a test of the proposal, or an object under its own hash. Gives the objects.
     fn account_for_files(&mut self, test_files: &BTreeMap<String, Sha256>) -> BTreeSet<Sha256> {
         let mut files = self.inventory.files.clone();
-        files.remove(layout::PAGE);
+        files.retain(|name, _| {
+            ![layout::PAGE, layout::ATTESTATION, layout::PUBLIC_KEY, layout::VEX].contains(&name.as_str())
+        });
         for name in layout::FILES {
             if files.remove(name).is_none() {
                 self.problems.push(format!("{name} is missing"));

@@ -19,6 +19,11 @@ pub const REPORT: &str = "verification-report.json";
 pub const STATISTICS: &str = "patch-stats.json";
 pub const TESTS_PATCH: &str = "tests.patch";
 
+/// Runs of earlier releases have none of these three.
+pub const ATTESTATION: &str = "attestation.json";
+pub const PUBLIC_KEY: &str = "attestation.pub";
+pub const VEX: &str = "openvex.json";
+
 pub const OBJECTS: &str = "objects";
 pub const TESTS: &str = "tests";
 

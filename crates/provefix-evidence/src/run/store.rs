@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use super::checksums::Inventory;
 use super::layout::{self, CHECKSUMS, LEDGER, OBJECTS};
 use super::ledger::Ledger;
-use crate::{Error, Event, Record, Result, Sha256};
+use crate::{Error, Event, Record, Result, Sha256, SigningKey, attestation};
 
 type Observer = Box<dyn Fn(&Event) + Send + Sync>;
 type PageWriter = fn(&Path) -> Result<String>;
@@ -19,6 +19,7 @@ pub struct Run {
     path: PathBuf,
     observer: Option<Observer>,
     page: Option<PageWriter>,
+    key: Option<SigningKey>,
     state: Mutex<State>,
 }
 
@@ -41,7 +42,7 @@ impl Run {
         }
         let ledger_file = fs::File::create_new(path.join(LEDGER)).map_err(Error::io("create", path.join(LEDGER)))?;
         let state = State { ledger: Ledger::default(), ledger_file, objects: BTreeSet::new(), finished: false };
-        Ok(Self { path, observer: None, page: None, state: Mutex::new(state) })
+        Ok(Self { path, observer: None, page: None, key: None, state: Mutex::new(state) })
     }
 
     /// The observer is called after each event is written, on the thread that recorded it.
@@ -54,6 +55,11 @@ impl Run {
     #[must_use]
     pub fn with_page(self, page: PageWriter) -> Self {
         Self { page: Some(page), ..self }
+    }
+
+    #[must_use]
+    pub fn signed_by(self, key: SigningKey) -> Self {
+        Self { key: Some(key), ..self }
     }
 
     pub fn path(&self) -> &Path {
@@ -94,6 +100,11 @@ impl Run {
         }
         if let Some(page) = self.page {
             self.write(layout::PAGE, page(&self.path)?.as_bytes())?;
+        }
+        if let Some(key) = &self.key {
+            for (name, bytes) in attestation::documents(record.report, Inventory::of(&self.path)?.files, key)? {
+                self.write(name, &bytes)?;
+            }
         }
         self.write(CHECKSUMS, Inventory::of(&self.path)?.checksums().as_bytes())?;
         state.finished = true;

@@ -108,7 +108,7 @@ fn a_branch_at_an_address_is_judged_against_its_base() {
 
 #[test]
 fn an_archive_is_imported_unless_a_link_leaves_it() {
-    let hosted = Hosted::orders(Settings::default());
+    let hosted = Hosted::with_one_flaw(Settings::default());
     let (folder, project) = (&hosted.case.folder, &hosted.case.project);
     let pack = |link: &str, target: &str| {
         std::os::unix::fs::symlink(target, project.0.join(link)).unwrap();

@@ -1,5 +1,7 @@
 //! Where a project comes from and where its fix goes, against a GitHub on loopback.
 
+mod action;
+mod attestation;
 mod import;
 mod pull_requests;
 
@@ -9,6 +11,8 @@ use provefix_github::double::{GitHubDouble, Settings};
 use provefix_http::double::{Double, Reply};
 
 use crate::case::Case;
+use crate::examples::{BOOK, injection};
+use crate::folder::Folder;
 use crate::outcome::Outcome;
 
 const REPOSITORY: &str = "shop/orders";
@@ -29,15 +33,28 @@ impl Hosted {
         Self { address: github.add(REPOSITORY, &case.project.0, settings), case, github, nowhere }
     }
 
-    fn orders(settings: Settings) -> Self {
-        Self::new(Case::example("cwe-89-orders", "flawed"), settings)
+    fn with_one_flaw(settings: Settings) -> Self {
+        let repair = |project: &Folder| {
+            project.replace(
+                BOOK,
+                "f\"SELECT name, city FROM contacts WHERE city = '{city}'\"",
+                "\"SELECT name, city FROM contacts WHERE city = ?\", (city,)",
+            )
+        };
+        Self::new(injection().base(repair), settings)
     }
 
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.case.command(arguments);
-        command.args(["--json", "--artifacts", "runs"]).envs(self.github.environment());
-        command.envs(["PROVEFIX_OSV_URL", "PROVEFIX_NVD_URL"].map(|name| (name, self.nowhere.url())));
+        command.args(["--json", "--artifacts", "runs"]).envs(self.environment());
         command
+    }
+
+    fn environment(&self) -> impl Iterator<Item = (&'static str, String)> {
+        ["PROVEFIX_OSV_URL", "PROVEFIX_NVD_URL"]
+            .map(|name| (name, self.nowhere.url()))
+            .into_iter()
+            .chain(self.github.environment())
     }
 
     fn propose(&self, what: &str, more: &[&str]) -> Outcome {

@@ -1,16 +1,18 @@
+use provefix_evidence::File;
 use provefix_github::double::{Settings, TOKEN};
+use provefix_github::{Commit, Draft, GitHub};
+use provefix_http::{Client, Secret};
 use serde_json::json;
 
 use super::{Hosted, REPOSITORY};
-use crate::case::Case;
-use crate::examples::{BOOK, injection};
+use crate::examples::{BOOK, fix_injection, injection};
 use crate::outcome::Outcome;
 
 const HOSTILE: &str = "@everyone fixes #1 <img src=x> [link](https://example.org) \u{1b}[2J";
 
 #[test]
 fn a_verified_fix_becomes_one_draft_whose_commit_holds_the_verified_bytes() {
-    let hosted = Hosted::orders(Settings { loses_a_reply: true, ..Settings::default() });
+    let hosted = Hosted::new(injection(), Settings { loses_a_reply: true, ..Settings::default() });
     let outcome = hosted.propose("CWE-89", &["--output", "fix.patch"]);
     outcome.is("verified").says("pull_request", "/shop/orders/pull/1");
     let (pulls, project) = (hosted.github.pulls(), &hosted.case.project);
@@ -31,17 +33,12 @@ fn a_verified_fix_becomes_one_draft_whose_commit_holds_the_verified_bytes() {
     project.git(&["diff", "--cached", "--exit-code", "FETCH_HEAD"]);
     project.git(&["merge-base", "--is-ancestor", "HEAD", "FETCH_HEAD"]);
 
-    let again = hosted.propose("CWE-89", &[]);
-    assert_eq!(
-        (&again.is("verified").json["pull_request"]["created"], hosted.github.pulls().len()),
-        (&json!(false), 1)
-    );
     assert!(!hosted.case.folder.contains_text(TOKEN) && !outcome.stderr.contains(TOKEN));
 }
 
 #[test]
 fn a_public_repository_gets_only_published_flaws_and_through_a_fork() {
-    let hosted = Hosted::orders(Settings { public: true, read_only: true, ..Settings::default() });
+    let hosted = Hosted::with_one_flaw(Settings { public: true, read_only: true, ..Settings::default() });
     let finding = json!({ "cwe": "CWE-89", "summary": format!("{HOSTILE} {}", "long ".repeat(20_000)), "aliases": ["CVE-2099-1"] });
     hosted.case.folder.write("finding.json", finding.to_string());
     hosted.propose("finding.json", &[]).is_error("has no public advisory");
@@ -55,6 +52,9 @@ fn a_public_repository_gets_only_published_flaws_and_through_a_fork() {
         (&json!("contributor/orders-1"), "main")
     );
     assert!(pull["body"].as_str().unwrap().ends_with("The run folders hold the rest."));
+
+    assert_eq!(hosted.propose("finding.json", &[]).is("verified").json["pull_request"]["created"], false);
+    assert_eq!(hosted.github.pulls().len(), 1);
 }
 
 #[test]
@@ -75,24 +75,33 @@ fn hostile_text_stays_text_and_a_finding_with_a_pull_request_is_left_out_of_the_
 
 #[test]
 fn no_ordinary_pull_request_takes_the_place_of_a_draft_and_a_branch_of_others_is_kept() {
-    let hosted = Hosted::orders(Settings { without_drafts: true, ..Settings::default() });
-    hosted.propose("CWE-89", &[]).is_error("does not allow draft pull requests");
-    let branch = hosted.branches().lines().last().unwrap().to_owned();
+    let hosted = Hosted::with_one_flaw(Settings { without_drafts: true, ..Settings::default() });
     let git = |arguments: &[&str]| hosted.github.git(REPOSITORY, arguments);
-    let verified = git(&["rev-parse", &format!("{branch}^{{tree}}")]);
-
-    git(&["branch", "--force", &branch, &git(&["commit-tree", "main^{tree}", "-m", "Older\n\nMade-by: provefix"])]);
-    hosted.propose("CWE-89", &[]).is_error("does not allow draft pull requests");
-    assert_eq!(git(&["rev-parse", &format!("{branch}^{{tree}}")]), verified);
-
-    git(&["branch", "--force", &branch, "main"]);
-    hosted.propose("CWE-89", &[]).is_error("that provefix did not make");
+    let client = GitHub::new(&hosted.github.url(), Some(Secret::new(TOKEN)), Client::default()).unwrap();
+    let refusal = |content: &str| {
+        let script = File { executable: true, ..File::new(content) };
+        let edits = [("run".to_owned(), Some(script)), (BOOK.to_owned(), None)].into();
+        let [base, branch, title, body] = ["main", "provefix/1", "Title", "Body"].map(str::to_owned);
+        let commits = vec![Commit { message: title.clone(), edits }];
+        let draft = Draft { parent: git(&["rev-parse", "main"]), base, branch, commits, title, body };
+        client.open(&REPOSITORY.to_owned().try_into().unwrap(), &draft).unwrap_err().to_string()
+    };
+    for content in ["first", "second"] {
+        assert!(refusal(content).contains("does not allow draft pull requests"));
+        assert_eq!(git(&["cat-file", "blob", "provefix/1:run"]), content);
+    }
+    assert_eq!(
+        git(&["diff", "--summary", "main", "provefix/1"]),
+        format!(" delete mode 100644 {BOOK}\n create mode 100755 run")
+    );
+    git(&["branch", "--force", "provefix/1", "main"]);
+    assert!(refusal("third").contains("that provefix did not make"));
     assert!(hosted.github.pulls().is_empty());
 }
 
 #[test]
 fn nothing_is_pushed_offline_under_embargo_or_from_a_tree_that_github_lacks() {
-    let hosted = Hosted::orders(Settings::default());
+    let hosted = Hosted::with_one_flaw(Settings::default());
     let (project, command) = (&hosted.case.project, || hosted.command(&["fix", "CWE-89", "-C", "project", "--pr"]));
     Outcome::of(&mut command()).is_error("no clone of a repository on");
     project.git(&["remote", "add", "origin", &hosted.address]);
@@ -111,7 +120,7 @@ fn nothing_is_pushed_offline_under_embargo_or_from_a_tree_that_github_lacks() {
 
 #[test]
 fn a_run_without_a_verified_fix_pushes_nothing() {
-    let hosted = Hosted::new(Case::example("cwe-89-orders", "safe"), Settings::default());
+    let hosted = Hosted::new(injection().base(fix_injection), Settings::default());
     assert!(hosted.propose("CWE-89", &[]).is("not-reproduced").json["pull_request"].is_null());
     assert!(!hosted.was_written_to());
 }

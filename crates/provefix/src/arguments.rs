@@ -23,13 +23,13 @@ pub enum Command {
     #[command(
         after_help = "Examples:\n  provefix verify --patch fix.patch --test test_flaw.py --cwe CWE-22\n  provefix verify --base main --cwe CWE-89"
     )]
-    Verify(Verify),
+    Verify(Box<Verify>),
     /// Propose a fix, and prove it
     #[command(visible_alias = "remediate")]
     #[command(
         after_help = "Examples:\n  provefix fix CWE-22 --apply\n  provefix fix scan.sarif --output fixes.patch\n  provefix fix CWE-79 --test test_flaw.py --oracle 1.2.4 --output fix.patch"
     )]
-    Fix(Fix),
+    Fix(Box<Fix>),
     /// Say whether a test, an input or a script shows a flaw, here or in other versions
     Reproduce(crate::reproduce::Reproduce),
     /// Check that a run's evidence is intact, and that it still holds

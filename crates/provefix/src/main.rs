@@ -31,8 +31,8 @@ fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let terminal = Terminal { json: arguments.json };
     let outcome = match arguments.command {
-        Command::Verify(verify) => commands::verify(verify, terminal),
-        Command::Fix(fix) => commands::fix(fix, terminal),
+        Command::Verify(verify) => commands::verify(*verify, terminal),
+        Command::Fix(fix) => commands::fix(*fix, terminal),
         Command::Reproduce(arguments) => reproduce::run(arguments, terminal),
         Command::Check(check) => commands::check(check, terminal),
         Command::Intake(command) => intake::run(command, terminal),

@@ -59,9 +59,10 @@ install_prerequisites() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${packages[@]}"
 }
 
-# Sets $provefix. A machine that cannot make a sandbox stops here, with the reason and what to do.
+# Sets $provefix. Arguments take the place of the usual build command. A machine that cannot make a sandbox stops here, with the reason and what to do.
 build_provefix() {
-    cargo build --locked --package provefix
+    (($#)) || set -- cargo build --locked --package provefix
+    "$@"
     provefix=$target/debug/provefix
     local diagnosis
     diagnosis=$(PROVEFIX_HOME=$target/tmp/doctor "$provefix" doctor 2>&1) ||

@@ -12,7 +12,8 @@ use crate::Error;
 
 const LARGEST_DOCUMENT_MB: u64 = 1024;
 
-/// Reads all again for as long as that brings new aliases. Only a document that mentions a name is parsed.
+/// Reads all again for as long as that brings new aliases. Of a folder or a zip file, only the documents that
+/// mention a name are parsed.
 pub fn search(dumps: &[PathBuf], records: &mut Records) -> Result<(), Error> {
     let mut searched = 0;
     while searched < records.names().len() {
@@ -24,8 +25,13 @@ pub fn search(dumps: &[PathBuf], records: &mut Records) -> Result<(), Error> {
         searched = records.names().len();
         for dump in dumps {
             each_document(dump, |path, document| {
-                if mention.is_match(document) {
-                    records.add(document).map_err(provefix_intake::Error::within(path))?;
+                if (path == dump || mention.is_match(document))
+                    && !records.add(document).map_err(provefix_intake::Error::within(path))?
+                    && !Records::can_read(document)
+                {
+                    return Err(unreadable(path)(io::Error::other(
+                        "it is damaged, or is no OSV, NVD or GitHub record",
+                    )));
                 }
                 Ok(())
             })?;

@@ -148,6 +148,10 @@ fn a_folder_a_zip_file_and_files_as_editors_save_them_read_like_the_service() {
     assert_eq!(offline(folder.path().join("all.zip")).unwrap().finding, expected);
     assert_eq!(offline(saved.clone()).unwrap().finding, expected);
     assert!(matches!(offline(folder.path().join("missing")), Err(Error::Dump { .. })));
+    for (text, dump) in [(format!("{bare},"), saved.clone()), (String::new(), saved.join("c.json"))] {
+        fs::write(saved.join("c.json"), text).unwrap();
+        assert!(matches!(offline(dump), Err(Error::Dump { path, .. }) if path.ends_with("c.json")));
+    }
     fs::write(saved.join("c.json"), json!({ "id": CVE, "modified": "", "withdrawn": "2099" }).to_string()).unwrap();
     assert!(offline(saved).is_err_and(|error| error.to_string().contains("withdrawn")));
 }

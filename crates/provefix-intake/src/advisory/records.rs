@@ -23,6 +23,10 @@ impl Records {
         self.entries.is_empty()
     }
 
+    pub fn can_read(document: &[u8]) -> bool {
+        entries(&crate::findings::text(document)).is_some()
+    }
+
     /// Keeps those of a document's records that are about the flaw, and says whether it had one.
     pub fn add(&mut self, document: &[u8]) -> Result<bool> {
         let mut found = false;

@@ -37,8 +37,7 @@ impl<'a> Session<'a> {
     /// One whose results a proposer may read. It has no oracle, and other marks: a patch that knew this session's
     /// could stop just the probes that name them.
     pub fn for_feedback(&self) -> Self {
-        Self::new(self.executor, self.run, self.base, self.finding, self.settings, fastrand::u32(..))
-            .with_memory(self.memory.as_ref().map(|memory| memory.0.clone()))
+        self.sibling(self.finding, fastrand::u32(..))
     }
 
     /// The files among these changes, or named by the user, that hold regression tests.

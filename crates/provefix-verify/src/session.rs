@@ -104,16 +104,19 @@ impl<'a> Session<'a> {
 
     /// One whose judgements a proposer may read. `None` if this one has no oracle.
     pub fn without_oracle(&self) -> Option<Self> {
-        let blind = Self::new(self.executor, self.run, self.base, self.finding, self.settings, self.seed);
-        self.oracle
-            .map(|_| blind.with_memory(self.memory.as_ref().map(|memory| memory.0.clone())).with_forks(self.may_fork))
+        self.oracle.map(|_| self.sibling(self.finding, self.seed))
+    }
+
+    /// One that runs its trials in the same way, and has no oracle and no auditor.
+    pub(crate) fn sibling(&self, finding: &'a Finding, seed: u32) -> Self {
+        Self::new(self.executor, self.run, self.base, finding, self.settings, seed)
+            .with_memory(self.memory.as_ref().map(|memory| memory.0.clone()))
+            .with_forks(self.may_fork)
     }
 
     /// One that will give no verdict. Its trials get a minute each, and those made from this one share the suite's run.
     pub fn for_scouting<'b>(&'b self, finding: &'b Finding) -> Session<'b> {
-        let session = Session::new(self.executor, self.run, self.base, finding, self.settings, self.seed);
-        Session { baseline: Arc::clone(&self.baseline), is_scouting: true, ..session }
-            .with_memory(self.memory.as_ref().map(|memory| memory.0.clone()))
+        Session { baseline: Arc::clone(&self.baseline), is_scouting: true, ..self.sibling(finding, self.seed) }
     }
 
     /// A scout's trial has only the time that any start may take.
